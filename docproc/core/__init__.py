@@ -1,0 +1,1 @@
+"""Types, schema, rules, settings and errors that every stage shares."""

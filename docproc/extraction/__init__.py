@@ -1,0 +1,1 @@
+"""From the pages of a payable document to its fields."""

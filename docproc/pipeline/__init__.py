@@ -1,0 +1,1 @@
+"""The four steps (plan, read, understand, publish) and the local runner that calls them."""

@@ -1,0 +1,1 @@
+"""What each page is, and which pages form a document."""

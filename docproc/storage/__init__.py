@@ -1,0 +1,1 @@
+"""The object store, the warehouse and the model registry."""

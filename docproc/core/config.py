@@ -1,0 +1,124 @@
+"""Settings from flags, then DOCPROC_* variables, then docproc.toml."""
+
+import difflib
+import os
+import re
+import tomllib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from docproc.core.errors import UsageError
+from docproc.core.names import bare_name
+from docproc.core.settings import Settings
+
+FILE = Path("docproc.toml")
+_PREFIX = "DOCPROC_"
+_TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
+
+
+def load_settings(**flags: object) -> Settings:
+    """A flag that is None, or a variable that is empty, is not set."""
+    values = {}
+    for name, value, spelling, origin in (*_from_file(), *_from_environment(), *_from_flags(flags)):
+        if name not in _TYPES:
+            nearest = difflib.get_close_matches(name.lower(), _TYPES, n=1, cutoff=0)[0]
+            raise UsageError(f"{spelling(name)} {origin} is not a setting; the nearest is {spelling(nearest)}")
+        try:
+            values[name] = _checked(name, value)
+        except ValueError as error:
+            raise UsageError(f"{spelling(name)} {origin} cannot be {value!r}: {error}") from None
+    return Settings(**values)
+
+
+# A setting's name, its value, how its source spells a name, and where it was given.
+_Entry = tuple[str, object, Callable[[str], str], str]
+
+
+def _from_file() -> Iterator[_Entry]:
+    try:
+        table = tomllib.loads(FILE.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return
+    except UnicodeDecodeError:
+        raise UsageError(f"{FILE.resolve()} is not UTF-8 text; save it as UTF-8") from None
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        raise UsageError(f"{FILE.resolve()} cannot be read as TOML: {error}") from None
+    for name, value in table.items():
+        if isinstance(value, dict):
+            raise UsageError(f"[{name}] in {FILE.resolve()}: settings stand at the top of the file, in no section")
+        yield name, value, str, f"in {FILE.resolve()}"
+
+
+def _from_environment() -> Iterator[_Entry]:
+    for variable, value in sorted(os.environ.items()):
+        if variable.startswith(_PREFIX) and value.strip():
+            yield variable.removeprefix(_PREFIX).lower(), value, lambda name: _PREFIX + name.upper(), "(a variable)"
+
+
+def _from_flags(flags: dict[str, object]) -> Iterator[_Entry]:
+    for name, value in flags.items():
+        if value is not None:
+            yield name, value, lambda name: "--" + name.replace("_", "-"), "(a flag)"
+
+
+def _checked(name: str, value: object) -> Any:  # noqa: ANN401
+    if isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    if isinstance(value, str):
+        if not value.strip():
+            raise ValueError("leave it out to get the default")
+        value = _FROM_TEXT.get(name, str)(value.strip())
+    try:
+        return msgspec.convert(value, _TYPES[name], strict=False)
+    except msgspec.ValidationError as error:
+        kind = msgspec.inspect.type_info(_TYPES[name])
+        if isinstance(kind, msgspec.inspect.LiteralType):
+            raise ValueError(f"choose one of {', '.join(map(str, kind.values))}") from None
+        raise ValueError(str(error).replace("`", "").replace(" | null", "").lower()) from None
+
+
+def _languages(text: str) -> list[str]:
+    return re.findall(r"[^\s,;+]+", text)
+
+
+def _companies(text: str) -> list[str]:
+    """Semicolons part the names where there are any. Otherwise commas do, but not the one in "Acme, Inc."."""
+    if ";" in text:
+        return [name.strip() for name in text.split(";") if name.strip()]
+    names: list[str] = []
+    for piece in filter(str.strip, text.split(",")):
+        if names and not bare_name(piece):
+            names[-1] += f",{piece.rstrip()}"
+        else:
+            names.append(piece.strip())
+    return names
+
+
+def _country(text: str) -> str:
+    from babel.core import get_global
+
+    # Babel also gives a currency to the European Union and to "unknown".
+    if text.upper() not in get_global("territory_currencies").keys() - {"EU", "ZZ"}:
+        raise ValueError("give a two-letter ISO 3166 code, such as GB, DE or US")
+    return text.upper()
+
+
+def _currency(text: str) -> str:
+    from babel.numbers import is_currency
+
+    if not is_currency(text.upper()):
+        raise ValueError("give a three-letter ISO 4217 code, such as GBP, EUR or USD")
+    return text.upper()
+
+
+_FROM_TEXT: dict[str, Callable[[str], object]] = {
+    **dict.fromkeys(("home", "data", "ocr_models", "extractor", "classifier"), os.path.expanduser),
+    **dict.fromkeys(("ocr_engine", "device"), str.lower),
+    "ocr_languages": _languages,
+    "own_companies": _companies,
+    "country": _country,
+    "currency": _currency,
+}

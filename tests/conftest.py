@@ -1,0 +1,31 @@
+import os
+from pathlib import Path
+
+import pytest
+
+import docproc  # noqa: F401  (turns off the libraries' telemetry before any test imports them)
+
+ROOT = Path(__file__).resolve().parents[1]
+
+# A developer's own settings, such as a real warehouse, must not reach the tests.
+for variable in [name for name in os.environ if name.startswith("DOCPROC_") and name != "DOCPROC_DATA"]:
+    del os.environ[variable]
+os.environ["DOCPROC_OCR_MODELS"] = str(ROOT / "build" / "ocr-models")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _session_home(tmp_path_factory):
+    os.environ["DOCPROC_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(autouse=True)
+def _own_home(_session_home, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("DOCPROC_HOME", str(tmp_path_factory.mktemp("home")))
+
+
+def pytest_sessionfinish(session):
+    """In CI everything that a test needs is installed, so a skip there hides a fault."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("CI") and reporter.stats.get("skipped"):
+        reporter.write_line("\nSkipped tests fail the run when CI is set.", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -1,0 +1,28 @@
+"""Read pages, kept by the file's content and the reader's version so that no page is read twice."""
+
+from pathlib import Path
+
+import msgspec
+
+from docproc.core.page import Page
+from docproc.pipeline.decoders import Decoders
+from docproc.storage.store import Store
+
+
+def read_cached(path: Path, content_hash: str, decoders: Decoders, store: Store) -> int:
+    """Read into the store those pages that it lacks, and return how many the file has."""
+    version = decoders.engine.version
+    # Counting also checks the limits, which may have changed since the pages were stored.
+    count = decoders.count_pages(path)
+    missing = [number for number in range(1, count + 1) if not store.exists(_key(content_hash, version, number))]
+    for page in decoders.read_pages(path, missing):
+        store.put(_key(content_hash, version, page.number), msgspec.msgpack.encode(page))
+    return count
+
+
+def load_page(store: Store, content_hash: str, reader_version: str, number: int) -> Page:
+    return msgspec.msgpack.decode(store.get(_key(content_hash, reader_version, number)), type=Page)
+
+
+def _key(content_hash: str, reader_version: str, number: int) -> str:
+    return f"pages/{reader_version}/{content_hash[:2]}/{content_hash}/{number}"

@@ -1,0 +1,75 @@
+"""Opens a file by what it holds, whatever its name, and refuses what cannot be read."""
+
+from pathlib import Path
+
+from docproc.core.errors import UnreadableFileError
+from docproc.core.settings import Settings
+from docproc.reading.images import ImageFile
+from docproc.reading.pdf.file import PdfFile
+
+Source = ImageFile | PdfFile
+
+_READABLE = "docproc reads PDF, TIFF, JPEG, PNG, WebP, BMP and HEIC"
+_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+
+
+def open_source(path: Path, settings: Settings) -> Source:
+    try:
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            head = file.read(1024)
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise UnreadableFileError("corrupt", f"The file cannot be opened: {error.strerror}.") from error
+    if size > settings.max_file_mb * 1_000_000:
+        message = f"The file has {size / 1e6:,.1f} MB, and the limit (max_file_mb) is {settings.max_file_mb:,}."
+        raise UnreadableFileError("too_large", message)
+    if size == 0:
+        raise UnreadableFileError("empty", "The file is empty.")
+
+    source = _open(path, head, settings)
+    if 0 < source.page_count <= settings.max_pages:
+        return source
+    source.close()
+    if source.page_count == 0:
+        raise UnreadableFileError("empty", "The file has no pages.")
+    raise UnreadableFileError(
+        "too_large", f"The file has more than {settings.max_pages:,} pages, the limit (max_pages)."
+    )
+
+
+def _open(path: Path, head: bytes, settings: Settings) -> Source:
+    if image_format := _image_format(head):
+        return ImageFile(path, image_format, settings)
+    # A PDF may follow a few stray bytes, but an archive that starts with one is still an archive.
+    if b"%PDF-" in head and not head.startswith(b"PK\3\4"):
+        return PdfFile(path)
+    raise UnreadableFileError("unsupported", f"The file is {_description(head)}; {_READABLE}.")
+
+
+def _image_format(head: bytes) -> str | None:
+    if head.startswith(b"\xff\xd8\xff"):
+        return "JPEG"
+    if head.startswith(b"\x89PNG"):
+        return "PNG"
+    if head.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")):
+        return "TIFF"
+    if head.startswith(b"RIFF") and head[8:12] == b"WEBP":
+        return "WEBP"
+    if head.startswith(b"BM") and head[15:18] == b"\0\0\0":
+        return "BMP"
+    if head[4:8] == b"ftyp" and head[8:12] in _HEIF_BRANDS:
+        return "HEIF"
+    return None
+
+
+def _description(head: bytes) -> str:
+    text = head.removeprefix(b"\xef\xbb\xbf").lstrip().lower()
+    if head.startswith(b"PK"):
+        return "a ZIP archive or an office document"
+    if b"<html" in text or text.startswith(b"<!doctype html"):
+        return "a web page"
+    if text.startswith(b"<"):
+        return "XML"
+    if text.startswith((b"from:", b"received:", b"return-path:")) or b"mime-version:" in text:
+        return "an e-mail"
+    return "of an unknown kind"

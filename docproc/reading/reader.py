@@ -5,13 +5,17 @@ from pathlib import Path
 
 import cv2
 
+from docproc.core.errors import UnreadableFileError
 from docproc.core.layout import arrange
 from docproc.core.page import Page
 from docproc.core.settings import Settings
 from docproc.reading.engines import EngineChoice
+from docproc.reading.images import ImageFile
+from docproc.reading.pdf.page import read_pdf_page
 from docproc.reading.recognition import Engine, Recognition
-from docproc.reading.sources import Source, open_source
+from docproc.reading.sources import Source, file_status, open_source
 
+_PAGES_PER_OPENING = 50
 _IMAGE_SIDE = 1000
 _IMAGE_QUALITY = 60
 
@@ -20,16 +24,35 @@ class Reader:
     def __init__(self, choice: EngineChoice, settings: Settings) -> None:
         cv2.setNumThreads(1)
         self._choice, self._settings = choice, settings
+        self._last: tuple[object, Source] | None = None
 
     def count_pages(self, path: Path) -> int:
-        return self._open(path).page_count
+        self._close()
+        return self._open(path, 1).page_count
 
     def read_page(self, path: Path, number: int) -> Page:
-        source = self._open(path)
-        return _page(number, self._engine.read(source.pixels(number), straighten=True), self._choice.name)
+        source = self._open(path, number)
+        if not 1 <= number <= source.page_count:
+            raise UnreadableFileError("corrupt", f"The file has no page {number}. It may have changed meanwhile.")
+        if isinstance(source, ImageFile):
+            return _page(number, self._engine.read(source.pixels(number), straighten=True), self._choice.name)
+        with source.page(number) as page:
+            recognition, from_layer = read_pdf_page(page, lambda: self._engine)
+        return _page(number, recognition, "text-layer" if from_layer else self._choice.name)
 
-    def _open(self, path: Path) -> Source:
-        return open_source(path, self._settings)
+    def _open(self, path: Path, number: int) -> Source:
+        """A file stays open for some pages: opening a long one is slow, but PDFium hoards what it has parsed."""
+        status = file_status(path)
+        key = (path, status.st_ino, status.st_size, status.st_mtime_ns, number // _PAGES_PER_OPENING)
+        if self._last is None or self._last[0] != key:
+            self._close()
+            self._last = key, open_source(path, self._settings)
+        return self._last[1]
+
+    def _close(self) -> None:
+        last, self._last = self._last, None
+        if last:
+            last[1].close()
 
     @functools.cached_property
     def _engine(self) -> Engine:

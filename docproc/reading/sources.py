@@ -1,5 +1,6 @@
 """Opens a file by what it holds, whatever its name, and refuses what cannot be read."""
 
+import os
 from pathlib import Path
 
 from docproc.core.errors import UnreadableFileError
@@ -13,20 +14,24 @@ _READABLE = "docproc reads PDF, TIFF, JPEG, PNG, WebP, BMP and HEIC"
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 
 
-def open_source(path: Path, settings: Settings) -> Source:
+def file_status(path: Path) -> os.stat_result:
+    """It proves that the file can be opened, too."""
     try:
-        size = path.stat().st_size
         with path.open("rb") as file:
-            head = file.read(1024)
+            return os.fstat(file.fileno())
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise UnreadableFileError("corrupt", f"The file cannot be opened: {error.strerror}.") from error
+
+
+def open_source(path: Path, settings: Settings) -> Source:
+    size = file_status(path).st_size
     if size > settings.max_file_mb * 1_000_000:
         message = f"The file has {size / 1e6:,.1f} MB, and the limit (max_file_mb) is {settings.max_file_mb:,}."
         raise UnreadableFileError("too_large", message)
     if size == 0:
         raise UnreadableFileError("empty", "The file is empty.")
 
-    source = _open(path, head, settings)
+    source = _open(path, settings)
     if 0 < source.page_count <= settings.max_pages:
         return source
     source.close()
@@ -37,7 +42,9 @@ def open_source(path: Path, settings: Settings) -> Source:
     )
 
 
-def _open(path: Path, head: bytes, settings: Settings) -> Source:
+def _open(path: Path, settings: Settings) -> Source:
+    with path.open("rb") as file:
+        head = file.read(1024)
     if image_format := _image_format(head):
         return ImageFile(path, image_format, settings)
     # A PDF may follow a few stray bytes, but an archive that starts with one is still an archive.

@@ -1,0 +1,117 @@
+"""Flows an invoice, or anything laid out like one, onto sheets of paper."""
+
+from docproc.training.synthetic import closing
+from docproc.training.synthetic.bill import ZERO
+from docproc.training.synthetic.blocks import CENTRE, LEFT, RIGHT, Block, gap, spread, stack, text, within
+from docproc.training.synthetic.draft import Draft
+from docproc.training.synthetic.facts import number_caption
+from docproc.training.synthetic.header import Header
+from docproc.training.synthetic.items import Table, item_table
+from docproc.training.synthetic.text import fill
+from docproc.training.synthetic.totals import totals_block
+
+A4, LETTER = (595.0, 842.0), (612.0, 792.0)
+
+
+def compose_invoice(draft: Draft) -> list[Block]:
+    """Each sheet is a block of the paper's size."""
+    dice, bill = draft.dice, draft.bill
+    paper = LETTER if bill.vendor.country.letter_paper else A4
+    paper_width, paper_height = paper[::-1] if dice.chance(0.025) else paper
+    left, top, bottom = dice.uniform(26, 68), dice.uniform(22, 58), dice.uniform(18, 42)
+    width = paper_width - left - dice.choice([left, dice.uniform(26, 55)])
+
+    header = Header(draft)
+    opening = [header.build(width), closing.introduction(draft, width)]
+    if bill.type == "invoice" and dice.chance(0.45 if bill.kind in ("utility", "subscription") else 0.05):
+        opening.append(closing.headline(draft, width))
+    table = item_table(draft, width)
+    bank = "none" if header.gives_bank else dice.weighted({"footer": 3, "aside": 1.7, "below": 2, "none": 2.5})
+    footer = closing.footer(draft, header, width, bank == "footer")
+    ending = _ending(draft, table, width, bank)
+
+    # Some issuers keep much of the sheet free, so even a short table runs over.
+    room = paper_height - top - bottom - footer.height - 26
+    pages = _flow(draft, opening, table, ending, width, room)
+    if dice.chance(0.025):
+        terms = [
+            f"{index}. {line}" for index, line in enumerate(dice.some(draft.voice.language.words["legal"], 4, 7), 1)
+        ]
+        heading = text(draft.voice.say("conditions"), draft.font.strong().times(1.3), width)
+        pages.append([stack([heading, *(text(term, draft.font, width) for term in terms)], 9)])
+
+    numbered, number_on_top = dice.chance(0.9 if len(pages) > 1 else 0.3), dice.chance(0.25)
+    align, floats = dice.favour([RIGHT, CENTRE, LEFT]), len(pages) == 1 and dice.chance(0.12)
+    sheets = []
+    for number, blocks in enumerate(pages, 1):
+        body = stack(blocks)
+        if body.height > room:
+            body = Block(body.width, room, [(0, 0, body)], room / body.height)
+        footer_top = top + body.height + 12 if floats else paper_height - bottom - footer.height - 10
+        sheet = Block(paper_width, paper_height, [(left, top, body), (left, footer_top, footer)])
+        if numbered:
+            count = fill(draft.voice.caption("page"), {"page": str(number), "pages": str(len(pages))})
+            line = within(text(count, draft.small), width, align)
+            sheet.children.append((left, top - 14 if number_on_top else paper_height - bottom - 6, line))
+        sheets.append(sheet)
+    return sheets
+
+
+def _ending(draft: Draft, table: Table, width: float, bank: str) -> list[Block]:
+    dice, bill = draft.dice, draft.bill
+    if bill.kind == "delivery_note":
+        return closing.notes(draft, width)
+    aside = closing.payment_details(draft, width * 0.46) if bank == "aside" else Block()
+    rest = closing.notes(draft, width)
+    if bank == "below":
+        rest.insert(dice.randint(0, min(2, len(rest))), closing.payment_details(draft, width))
+    if bill.type == "invoice" and bill.balance and dice.chance(0.35 if bill.kind == "utility" else 0.05):
+        rest.append(closing.payment_slip(draft, width))
+    return totals_block(draft, width, table.padding, aside) + rest
+
+
+def _running_head(draft: Draft, width: float) -> Block:
+    dice = draft.dice
+    facts = [
+        (number_caption(draft), draft.number()),
+        *[(draft.voice.caption("date"), draft.issued())] * dice.chance(0.6),
+    ]
+    name = text(draft.vendor_name(), draft.font.strong().times(1.3), width / 2) if dice.chance(0.7) else Block()
+    return stack([spread([name, draft.lines(draft.inline(facts), width / 2)], width), gap(20)])
+
+
+def _flow(
+    draft: Draft, opening: list[Block], table: Table, ending: list[Block], width: float, room: float
+) -> list[list[Block]]:
+    dice = draft.dice
+    spacing, carries = dice.uniform(6, 16), dice.chance(0.45) and draft.bill.kind != "delivery_note"
+    head = dice.weighted({"full": 3, "short": 5, "none": 2})
+    repeated = opening[0] if head == "full" and opening[0].height < room / 2 else Block()
+    repeated = _running_head(draft, width) if head == "short" else repeated
+    pages = [[stack(opening, 4), gap(spacing), table.heading]]
+    # Some issuers keep much of the first sheet free, so that even a short table runs over.
+    table_room = room * (dice.uniform(0.5, 0.8) if dice.chance(0.1) else 1) - 20
+
+    def used() -> float:
+        return sum(block.height for block in pages[-1])
+
+    carried = ZERO
+    for index, (item, row) in enumerate(zip(draft.bill.items, table.rows, strict=True)):
+        if index and used() + row.height > (table_room if len(pages) == 1 else room - 20):
+            line = [draft.voice.caption("carry"), "        ", draft.amount(carried)]
+            carry = stack([gap(3), within(text(line, draft.font), width - table.padding, RIGHT), gap(3)])
+            pages[-1] += [carry] * carries
+            pages.append([repeated, table.heading, *[carry] * carries])
+        pages[-1].append(row)
+        carried += item.amount
+    pages[-1].append(table.end)
+    ending = [block for block in ending if block.height]
+    slack = room - used() - sum(block.height + spacing for block in ending)
+    if slack > 0 and dice.chance(0.2):
+        ending.insert(dice.favour([0, 1]), gap(slack * dice.uniform(0.5, 0.95)))
+    for index, block in enumerate(ending):
+        # A sheet that is only a little too full is shrunk instead.
+        if used() + block.height > room * 1.08:
+            pages.append([repeated])
+        pages[-1] += [gap(spacing if index else dice.uniform(1, spacing)), block]
+    return pages

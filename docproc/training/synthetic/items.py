@@ -1,0 +1,178 @@
+"""The table of line items."""
+
+from dataclasses import dataclass
+
+from docproc.training.synthetic.bill import Item, cents
+from docproc.training.synthetic.blocks import CENTRE, LEFT, RIGHT, Block, fit, stack, table_row, text
+from docproc.training.synthetic.draft import Draft
+from docproc.training.synthetic.fonts import WHITE
+from docproc.training.synthetic.text import NBSP, Text, Value, fill
+
+_MONEY = ("unit_price", "amount", "gross_amount", "line_tax")
+
+
+@dataclass
+class Table:
+    heading: Block
+    rows: list[Block]  # one for each item
+    end: Block
+    padding: float  # between the last column's figures and the table's edge
+
+
+def _columns(draft: Draft) -> list[str]:
+    dice, bill = draft.dice, draft.bill
+    if bill.kind == "delivery_note":
+        return ["position", "sku", "description", "quantity", "unit"][dice.randint(0, 2) :]
+    singles = all(item.quantity == 1 and not item.percent_off for item in bill.items)
+    figures = dice.weighted(
+        {"quantity unit_price": 8, "unit_price quantity": 1.5, "": 7 * singles, "quantity": 0.4 + singles}
+    ).split()
+    before = ["sku"] * dice.chance(0.4 if bill.trade == "goods" else 0.08)
+    before += ["date"] * dice.chance(0.85 if bill.kind in ("hotel", "statement") else 0.06)
+    after = []
+    if "quantity" in figures:
+        quantity = dice.weighted({"quantity": 7, "quantity unit": 2.5, "unit quantity": 0.6}).split()
+        at = figures.index("quantity")
+        if dice.chance(0.2):
+            figures.remove("quantity")
+            before = quantity + before if dice.chance(0.5) else before + quantity
+        else:
+            figures[at : at + 1] = quantity
+    if any(item.percent_off for item in bill.items) or dice.chance(0.05):
+        figures.append("line_discount")
+    if bill.taxes and dice.chance(0.8 if len({item.rate for item in bill.items}) > 1 else 0.3):
+        style = dice.weighted({"before": 5, "after": 2, "first": 1, "full": 2.5 * (not bill.gross)})
+        if style == "full":
+            after = dice.choice([["rate", "line_tax", "gross_amount"], ["rate", "gross_amount"], ["rate", "line_tax"]])
+        elif style == "after":
+            after = ["rate"]
+        else:
+            figures.insert(0 if style == "first" else len(figures), "rate")
+            figures += ["line_tax"] * dice.chance(0.2)
+    middle = [*before, "description"]
+    if before == ["sku"] and dice.chance(0.25):
+        middle.reverse()
+    return ["position"] * dice.chance(0.35) + middle + figures + ["amount"] + after
+
+
+def _cells(draft: Draft, columns: list[str]) -> list[dict[str, Text]]:
+    dice, voice = draft.dice, draft.voice
+    position = dice.favour(["{}", "{}", "{}.", "{}0", "{:03}", "{:02}"])
+    sku = dice.choice(["^#####", "??-####", "???###", "^###.###", "^############", "?^##-??", "^###"])
+    units = [voice.say("units" if draft.bill.trade == "goods" else "time_units") for _ in range(2)]
+    with_unit, percent = "unit" not in columns and dice.chance(0.22), dice.chance(0.75)
+    times = dice.choice(["x", f"{NBSP}x"]) * dice.chance(0.05)
+
+    def cell(column: str, row: int, item: Item, unit: str) -> Text:
+        tax = cents(item.amount * item.rate / (100 + item.rate * draft.bill.gross))
+        match column:
+            case "position":
+                return position.format(row + 1)
+            case "sku":
+                return dice.fill(sku)
+            case "date":
+                return draft.earlier(6)
+            case "description":
+                return Value(item.description, "line.description", " ".join(item.description.split()), row)
+            case "quantity":
+                return [draft.quantity(item.quantity, row), NBSP + unit if with_unit else times]
+            case "unit":
+                return unit
+            case "unit_price":
+                return draft.price(item.price, row)
+            case "line_discount":
+                return voice.rate(cents(item.percent_off), sign=percent) if item.percent_off or percent else ""
+            case "rate":
+                return voice.rate(item.rate, sign=percent)
+            case "line_tax":
+                return draft.amount(tax, symbol=draft.line_symbols)
+            case "gross_amount":
+                return draft.amount(item.amount + tax, symbol=draft.line_symbols)
+        return draft.amount(item.amount, "line.amount", row, draft.line_symbols)
+
+    return [
+        {column: cell(column, row, item, dice.favour(units)) for column in columns}
+        for row, item in enumerate(draft.bill.items)
+    ]
+
+
+def _headings(draft: Draft, columns: list[str]) -> dict[str, Text]:
+    dice, voice = draft.dice, draft.voice
+    currency = dice.choice([" {}", " ({})", "\n{}", " [{}]"]) if not draft.line_symbols and dice.chance(0.35) else ""
+    sign, headings = voice.sign(code=dice.chance(0.6)), {}
+    for column in columns:
+        key = column
+        if column == "amount" and "gross_amount" in columns:
+            key = "net_amount"
+        elif column == "amount" and dice.chance(0.2):
+            key = "gross_amount" if draft.bill.gross else "net_amount"
+        heading: list[Text] = fill(voice.caption(key), {"tax": draft.tax_name})
+        if currency and column in _MONEY:
+            heading += fill(currency.format("{sign}"), {"sign": sign})
+        headings[column] = heading
+    return dict(headings)
+
+
+def _detail(draft: Draft) -> Text:
+    """A line under a description that is no part of it."""
+    if draft.dice.chance(0.7 if draft.bill.trade in ("subscription", "utility") else 0.2):
+        return (
+            draft.voice.pair(draft.voice.caption("period"), draft.period())
+            if draft.dice.chance(0.5)
+            else draft.period()
+        )
+    caption = draft.dice.choice([draft.voice.caption("sku"), draft.voice.any("other_no"), "EAN", "S/N"])
+    return [caption, ": ", draft.other_number()]
+
+
+def item_table(draft: Draft, width: float) -> Table:
+    dice, columns = draft.dice, _columns(draft)
+    font = draft.font.times(0.88 if len(columns) > 6 else 1)
+    style = "lines" if draft.plain else dice.weighted({"lines": 4, "band": 3, "dark": 2, "grid": 2 + 20 * draft.boxed})
+    heading_font = font._replace(bold=dice.chance(0.75), upper=draft.caption_font.upper, leading=1.18)
+    heading_font = heading_font._replace(colour=WHITE) if style == "dark" else heading_font
+    padding = (dice.uniform(3.5, 6), dice.uniform(0.8, 3) if dice.chance(0.55) else dice.uniform(3, 7))
+    figures, counts = dice.weighted({RIGHT: 8, LEFT: 1, CENTRE: 1}), dice.choice([RIGHT, RIGHT, CENTRE, LEFT])
+    words = ("position", "sku", "date", "description", "unit")
+    aligns = [LEFT if column in words else figures if column in _MONEY else counts for column in columns]
+    cells, headings, at = _cells(draft, columns), _headings(draft, columns), columns.index("description")
+    wrap = dice.uniform(45, 60) if len(columns) > 5 else 110
+    top = [
+        text(headings[column], heading_font, 130 if column == "description" else wrap * 1.2, align)
+        for column, align in zip(columns, aligns, strict=True)
+    ]
+    body = [[Block() if column == "description" else text(row[column], font) for column in columns] for row in cells]
+    widths = [max(cell.width for cell in column) for column in zip(top, *body, strict=True)]
+    free = width - sum(widths) + widths[at] - 2 * padding[0] * len(columns)
+    extra = max(0.0, min(dice.uniform(4, 40), (free - dice.uniform(140, 240)) / (len(columns) - 1)))
+    widths = [each + extra for each in widths]
+    widths[at] = max(125.0, free - extra * (len(columns) - 1))
+    whole = sum(widths) + 2 * padding[0] * len(columns)
+
+    stroke = draft.stroke if style == "grid" else None
+    band = {"band": draft.tint, "dark": draft.accent}.get(style, draft.tint if stroke and dice.chance(0.5) else None)
+    heading = table_row(top, widths, aligns, (padding[0], 3), band, stroke, dice.choice([0, 0.5, 1]))
+    if style == "lines":
+        heading = stack([draft.rule(whole) if dice.chance(0.5) else Block(), heading, draft.rule(whole)])
+    ruled, striped = not stroke and not draft.plain and dice.chance(0.35), not draft.plain and dice.chance(0.1)
+    details, groups = dice.chance(0.2), dice.chance(0.08)
+    level, name_font = dice.weighted({0: 8, 0.5: 1.5, 1: 0.5}), font.strong(dice.chance(0.4 if details else 0.06))
+    rows = []
+    for index, row in enumerate(body):
+        detail = text(_detail(draft), draft.small, widths[at]) if details and dice.chance(0.75) else Block()
+        row[at] = stack([text(cells[index]["description"], name_font, widths[at]), detail], 1)
+        parts = [table_row(row, widths, aligns, padding, draft.tint if striped and index % 2 else None, stroke, level)]
+        if groups and index % 3 == 0:
+            title = (
+                draft.voice.any("groups")
+                if dice.chance(0.5)
+                else [draft.voice.any("other_no"), " ", draft.other_number()]
+            )
+            parts.insert(0, table_row([text(title, font.strong())], [whole - 2 * padding[0]], [LEFT], padding))
+        rows.append(fit(stack([*parts, draft.rule(whole) if ruled else Block()]), width))
+    end = draft.rule(width) if not ruled and not stroke and dice.chance(0.6) else Block()
+    if stroke and dice.chance(0.35):
+        end = fit(
+            table_row([Block(0, dice.uniform(20, 130))] * len(columns), widths, aligns, padding, None, stroke), width
+        )
+    return Table(fit(heading, width) if dice.chance(0.97) else Block(), rows, end, padding[0])

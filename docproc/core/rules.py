@@ -49,14 +49,15 @@ def _sums_with_any_of(start: Decimal, terms: Sequence[Decimal]) -> Iterable[Deci
     return (start + sum(chosen) for chosen in product(*((term, Decimal(0)) for term in terms)))
 
 
-def totals_add_up(amounts: Amounts) -> bool:
-    """Whether the subtotal leads to the total.
+def net_and_tax_make_total(amounts: Amounts) -> bool:
+    """Vendors print the subtotal before or after a discount or shipping, so each of those may be inside it."""
+    taxed = amounts["subtotal"] + amounts.get("tax", 0)
+    return any(_agree(reached, amounts["total"]) for reached in _sums_with_any_of(taxed, _signed_extras(amounts)))
 
-    Vendors print the subtotal before or after a discount or shipping, and with or without tax, so each term may
-    already be inside it.
-    """
-    terms = _signed_extras(amounts) + ([amounts["tax"]] if "tax" in amounts else [])
-    return any(_agree(reached, amounts["total"]) for reached in _sums_with_any_of(amounts["subtotal"], terms))
+
+def totals_add_up(amounts: Amounts) -> bool:
+    """Whether the subtotal leads to the total. Where prices include tax, the subtotal does too."""
+    return net_and_tax_make_total(amounts) or net_and_tax_make_total({**amounts, "tax": Decimal(0)})
 
 
 def lines_add_up(line_amounts: Sequence[Decimal], amounts: Amounts) -> bool:

@@ -1,0 +1,86 @@
+"""The values that a field may have, each with every place where it is printed."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from math import prod
+
+from docproc.core.page import Word
+from docproc.extraction.spans import Span
+
+Parse = Callable[[str], str | None]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    value: str
+    spans: tuple[Span, ...]  # the likeliest first
+    probability: float
+    disputed: bool = False  # whether two readings of it differ
+
+    @property
+    def number(self) -> Decimal:
+        return Decimal(self.value)
+
+    def scaled(self, factor: float) -> "Candidate":
+        return replace(self, probability=self.probability * factor)
+
+
+def candidates(spans: Iterable[Span], parse: Parse, key: Callable[[str], object] = str) -> list[Candidate]:
+    """One for each distinct value, the likeliest first. A second reading that differs is a candidate too."""
+    found: list[Candidate] = []
+    for span in spans:
+        value, again = parse(span.text), _read_again(span)
+        other = parse(again.text) if again else None
+        differs = value is not None and other is not None and key(value) != key(other)
+        if value is not None:
+            found.append(Candidate(value, (span,), span.probability, differs))
+        if again and other is not None and (differs or value is None):
+            share = 0.9 if value is None else 0.6 if again.legibility > span.legibility else 0.2
+            found.append(Candidate(other, (again,), span.probability * share, disputed=True))
+    return pooled(found, key)
+
+
+def pooled(found: Iterable[Candidate], key: Callable[[str], object] = str) -> list[Candidate]:
+    groups: dict[object, list[Candidate]] = {}
+    for candidate in sorted(found, key=lambda candidate: -candidate.probability):
+        groups.setdefault(key(candidate.value), []).append(candidate)
+    merged = (
+        Candidate(
+            group[0].value,
+            tuple(span for candidate in group for span in candidate.spans),
+            1 - prod(1 - min(candidate.probability, 0.9995) for candidate in group[:3]),
+            all(candidate.disputed for candidate in group),
+        )
+        for group in groups.values()
+    )
+    return sorted(merged, key=lambda candidate: -candidate.probability)
+
+
+def _read_again(span: Span) -> Span | None:
+    def covers(word: Word) -> bool:
+        return any(
+            word.box.overlap_y(first.box) > 0.5 * first.box.height
+            and word.box.overlap_x(first.box) > 0.5 * min(word.box.width, first.box.width)
+            for first in span.words
+        )
+
+    words = tuple(sorted(filter(covers, span.page.second_reading), key=lambda word: word.box.left))
+    if not words or len(set(span.lines)) > 1:
+        return None
+    return replace(span, words=words, lines=span.lines[:1] * len(words))
+
+
+def parse_text(text: str) -> str | None:
+    cleaned = re.sub(r"^[\s,:;|·•*=_–-]+|[\s,:;|·•*=_–-]+$", "", text)
+    return cleaned if any(map(str.isalnum, cleaned)) else None
+
+
+def parse_identifier(text: str) -> str | None:
+    cleaned = re.sub(r"^[\W_]+|[\W_]+$", "", text)
+    return cleaned if any(map(str.isalnum, cleaned)) else None
+
+
+def parse_document_number(text: str) -> str | None:
+    return parse_identifier(text) if any(map(str.isdigit, text)) else None

@@ -1,0 +1,65 @@
+"""From the evidence for a value to the chance that it is right."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import exp, log
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from docproc.extraction.candidates import Candidate
+
+CALIBRATION_FILE = "calibration.json"
+
+
+class Evidence(NamedTuple):
+    """Each is larger for a value that is likelier to be right, so no weight on it may be negative."""
+
+    tagged: float
+    unrivalled: float
+    legible: float
+    undisputed: float
+    repeated: float
+    confirmed: float
+    strong_engine: float
+
+
+@dataclass(frozen=True)
+class Choice:
+    candidate: Candidate
+    rival: float = 0  # the chance of the likeliest other value
+    confirmations: float = 0  # by arithmetic, a checksum or a caption
+
+    @property
+    def evidence(self) -> Evidence:
+        spans = [span for span in self.candidate.spans if span.probability >= 0.3] or self.candidate.spans[:1]
+        return Evidence(
+            tagged=_logit(self.candidate.probability),
+            unrivalled=-_logit(self.rival),
+            legible=_logit(max(span.legibility for span in spans)),
+            undisputed=not self.candidate.disputed,
+            repeated=len({span.words for span in spans}) > 1,
+            confirmed=min(self.confirmations, 2),
+            strong_engine=spans[0].page.engine != "tesseract",
+        )
+
+
+def _logit(probability: float) -> float:
+    """Scaled to about -1 to 1. Beyond one in 200, a network's certainty says nothing more."""
+    clipped = min(max(probability, 0.005), 0.995)
+    return log(clipped / (1 - clipped)) / 5
+
+
+class Calibration(msgspec.Struct, frozen=True):
+    """A logistic regression for each field: its intercept, then a weight for each piece of Evidence."""
+
+    weights: Mapping[str, list[float]]
+
+    def confidence(self, field: str, choice: Choice) -> float:
+        intercept, *weights = self.weights[field]
+        return 1 / (1 + exp(-intercept - sum(w * x for w, x in zip(weights, choice.evidence, strict=True))))
+
+    @classmethod
+    def load(cls, folder: Path) -> "Calibration":
+        return msgspec.json.decode((folder / CALIBRATION_FILE).read_bytes(), type=cls)

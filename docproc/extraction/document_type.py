@@ -1,0 +1,47 @@
+"""Whether a document is an invoice, a credit note, a receipt, or nothing to pay."""
+
+from statistics import median
+
+from docproc.core.page import Page
+from docproc.core.record import Reason
+from docproc.core.schema import PAYABLE_TYPES
+from docproc.extraction.captions import find_captions
+from docproc.extraction.spans import Tagging
+
+_TYPES = (*PAYABLE_TYPES, "not_payable")
+# Many documents are both an invoice and a receipt, and either is booked alike.
+_EFFECT = {"invoice": "bill", "receipt": "bill", "credit_note": "credit note", "not_payable": "not payable"}
+_SURE = 0.9
+
+
+def document_type(tagging: Tagging) -> tuple[str, Reason | None]:
+    """The tagger's verdict on the whole page, checked against the heading, since a mistake here costs the most."""
+    chances = {kind: tagging.of_whole(f"title.{kind}") for kind in _TYPES}
+    effects = {effect: sum(p for kind, p in chances.items() if _EFFECT[kind] == effect) for effect in _EFFECT.values()}
+    effect = max(effects, key=effects.__getitem__)
+    kind = max((kind for kind in _TYPES if _EFFECT[kind] == effect), key=chances.__getitem__)
+    headings = _headings(tagging)
+    headed = {_EFFECT[heading] for heading in headings}
+    # A bill needs no heading. Anything else must say what it is.
+    if headed - {effect} or (effect != "bill" and not headed) or effects[effect] < (0.5 if headed else _SURE):
+        others = (headed or {name for name, chance in effects.items() if chance > 1 - _SURE}) | {effect}
+        return kind, Reason("uncertain_type", f"unsure whether it is: {', '.join(sorted(others))}")
+    return kind, None
+
+
+def _headings(tagging: Tagging) -> set[str]:
+    """The types that the first page's heading names, by the tagger or by the list of captions."""
+    first = next((page for page in tagging.pages if page.lines), tagging.pages[0])
+    tagged = {kind for kind in _TYPES for span in tagging.runs(f"title.{kind}", least=0.6) if span.page is first}
+    return tagged | _listed_in_large_print(first)
+
+
+def _listed_in_large_print(page: Page) -> set[str]:
+    usual = median([word.box.height for word in page.words] or [0])
+    found = set()
+    for line in page.lines:
+        if len(line.words) <= 6 and line.box.top < 0.5 and min(word.box.height for word in line.words) > 1.3 * usual:
+            meanings = {caption.meaning for caption in find_captions([word.text for word in line.words])}
+            # "Invoice correction" and "credit note for invoice 17" are not bills.
+            found |= (meanings & {"credit_note", "not_payable"}) or (meanings & {"invoice", "receipt"})
+    return found

@@ -1,0 +1,34 @@
+"""The extraction stage: the pages of one document in, its reading out."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from docproc.core.errors import UsageError
+from docproc.core.page import Page
+from docproc.core.record import Reading
+from docproc.core.settings import Settings
+from docproc.extraction.confidence import CALIBRATION_FILE, Calibration
+from docproc.extraction.hints import hints_for
+from docproc.extraction.interpretation import interpret
+from docproc.extraction.spans import Tagging
+from docproc.extraction.tokens import split_captions
+from docproc.networks.devices import choose_device
+from docproc.networks.tagger import Tagger
+
+
+class Extractor:
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        if not (folder / CALIBRATION_FILE).is_file():
+            raise UsageError(f"{folder} holds no extractor: it has no {CALIBRATION_FILE}")
+        self._settings = settings
+        self._calibration = Calibration.load(folder)
+        self._tagger = Tagger.restore(folder).for_serving(choose_device(settings.device))
+
+    def read(self, pages: Sequence[Page]) -> Reading:
+        return interpret(tag_document(self._tagger, pages), self._settings).reading(self._calibration)
+
+
+def tag_document(tagger: Tagger, pages: Sequence[Page]) -> Tagging:
+    pages = [split_captions(page) for page in pages]
+    tags = [tagger.tag(page, hints) for page, hints in zip(pages, hints_for(pages), strict=True)]
+    return Tagging(pages, tags, tagger.config.labels)

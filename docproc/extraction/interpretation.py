@@ -1,0 +1,185 @@
+"""From a tagged document to a choice for each field."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+from decimal import Decimal
+
+from babel.numbers import get_currency_precision
+
+from docproc.core.record import Field, Fields, Reading, Reason
+from docproc.core.schema import FIELDS, Kind
+from docproc.core.settings import Settings
+from docproc.extraction.candidates import Candidate, Parse, candidates
+from docproc.extraction.captions import meanings_beside
+from docproc.extraction.confidence import Calibration, Choice
+from docproc.extraction.currency import choose_currency, mentions, named_codes
+from docproc.extraction.dates import parse_time
+from docproc.extraction.document_type import document_type
+from docproc.extraction.identity import identity, likeliest
+from docproc.extraction.locale import Locale, find_locale
+from docproc.extraction.numbers import parse_number, reads_either_way
+from docproc.extraction.reconciliation import Totals, reconcile
+from docproc.extraction.spans import Tagging
+from docproc.extraction.tables import Row, line_items, taxes
+
+_AMOUNTS = [name for name, kind in FIELDS.items() if kind is Kind.AMOUNT]
+# The checks that bear on each amount. One that only repeats a figure counts half.
+_CONFIRMED_BY = {
+    "total": {"sum": 1, "lines": 1, "change": 1, "due": 1, "rate": 0.5, "same": 0.5, "paid": 0.5},
+    "subtotal": {"sum": 1, "same": 0.5, "rate": 0.5},
+    "tax": {"sum": 1, "rate": 1},
+}
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A reading whose choices still have their evidence instead of a confidence."""
+
+    type: str
+    choices: dict[str, Choice]
+    currency: Field | None
+    line_items: list[Row]
+    taxes: list[Row]
+    doubts: tuple[Reason, ...]
+
+    def reading(self, calibration: Calibration) -> Reading:
+        fields = {
+            name: choice.candidate.spans[0].field(choice.candidate.value, calibration.confidence(name, choice))
+            for name, choice in self.choices.items()
+        }
+        if self.currency:
+            fields["currency"] = self.currency
+        ordered = {name: fields[name] for name in FIELDS if name in fields}
+        return Reading(self.type, ordered, _as_fields(self.line_items), _as_fields(self.taxes), self.doubts)
+
+
+def _as_fields(rows: list[Row]) -> tuple[Fields, ...]:
+    return tuple({cell: c.spans[0].field(c.value, c.probability) for cell, c in row.items()} for row in rows)
+
+
+def interpret(tagging: Tagging, settings: Settings) -> Draft:
+    kind, type_doubt = document_type(tagging)
+    choices = identity(tagging)
+    signs = mentions(tagging)
+    vendor = {name: choice.candidate.value for name, choice in choices.items()}
+    locale = find_locale(tagging.pages, vendor, named_codes(signs), settings.country)
+    choices |= _dates(tagging, locale)
+
+    issued = date.fromisoformat(choices["issue_date"].candidate.value) if "issue_date" in choices else None
+    likeliest_total = max(tagging.runs("total"), key=lambda span: span.probability, default=None)
+    currency, currency_doubt = choose_currency(signs, likeliest_total, locale, issued, settings.currency)
+    # In a currency with two decimals or none, 1.234 can only be thousands.
+    mark = locale.decimal_mark if currency and get_currency_precision(currency.value) == 3 else None
+    money, number = _number_parser(mark), _number_parser(locale.decimal_mark)
+
+    lines = line_items(tagging, {"quantity": number, "unit_price": number, "amount": money})
+    tax_rows = taxes(tagging, {"rate": _unsigned(number), "base": _unsigned(money), "amount": _unsigned(money)})
+    signed = {"total", "amount_due", "rounding"}
+    found = {
+        name: candidates(tagging.runs(name), money if name in signed else _unsigned(money), key=Decimal)
+        for name in (*_AMOUNTS, "paid", "change")
+    }
+    printed_negative = bool(found["total"]) and found["total"][0].number < 0
+    if printed_negative:
+        found |= {name: [_negated(candidate) for candidate in found[name]] for name in signed}
+        lines = [_negated_row(line, ["amount"]) for line in lines]
+        if kind in ("invoice", "receipt"):
+            kind, type_doubt = "credit_note", Reason("uncertain_type", "a bill whose total is negative")
+    choices |= _amount_choices(reconcile(found, lines, tax_rows, _rates(tagging, tax_rows)))
+
+    doubts = (type_doubt, currency_doubt, *_ambiguities(choices, locale, currency))
+    draft = Draft(kind, choices, currency, lines, tax_rows, tuple(filter(None, doubts)))
+    return _as_credit(draft) if kind == "credit_note" else draft
+
+
+def _number_parser(mark: str | None) -> Parse:
+    return lambda text: None if (number := parse_number(text, mark)) is None else f"{number:f}"
+
+
+def _unsigned(parse: Parse) -> Parse:
+    return lambda text: (value := parse(text)) and value.removeprefix("-")
+
+
+def _dates(tagging: Tagging, locale: Locale) -> dict[str, Choice]:
+    def parse_date(text: str) -> str | None:
+        return next((day.isoformat() for day in locale.date_choices(text)), None)
+
+    def parse_clock(text: str) -> str | None:
+        return (clock := parse_time(text)) and clock.isoformat("seconds" if clock.second else "minutes")
+
+    issue_dates = candidates(tagging.runs("issue_date"), parse_date)
+    beside = {m for c in issue_dates[:1] for span in c.spans for m in meanings_beside(span.page, span.lines[0])}
+    issued = likeliest(issue_dates, 0.05, ("issue_date" in beside) + bool(beside & {"issue_date", "date"}))
+    due_dates = candidates(tagging.runs("due_date"), parse_date)
+    in_order = [due for due in due_dates if not issued or due.value >= issued.candidate.value]
+    found = {
+        "issue_date": issued,
+        "due_date": likeliest(in_order) or likeliest(due_dates),
+        "issue_time": likeliest(candidates(tagging.runs("issue_time"), parse_clock)),
+    }
+    return {name: choice for name, choice in found.items() if choice}
+
+
+def _rates(tagging: Tagging, tax_rows: list[Row]) -> set[Decimal]:
+    text = " ".join(page.text for page in tagging.pages)
+    printed = {parse_number(rate.replace(",", "."), ".") for rate in re.findall(r"(\d\d?(?:[.,]\d{1,3})?) ?%", text)}
+    return {rate for rate in printed | {row["rate"].number for row in tax_rows if "rate" in row} if rate and rate < 40}
+
+
+def _amount_choices(totals: Totals) -> dict[str, Choice]:
+    return {
+        name: Choice(
+            candidate,
+            totals.rivals.get(name, 0),
+            sum(_CONFIRMED_BY.get(name, {"sum": 1}).get(check, 0) for check in totals.checks),
+        )
+        for name, candidate in totals.chosen.items()
+    }
+
+
+def _ambiguities(choices: dict[str, Choice], locale: Locale, currency: Field | None) -> Iterator[Reason]:
+    for name in ("issue_date", "due_date"):
+        if name in choices:
+            spans = choices[name].candidate.spans
+            days = min((locale.date_choices(span.text) for span in spans), key=len)
+            if len(days) > 1:
+                yield Reason("ambiguous_date", f"{name} {spans[0].text} may be {days[0]} or {days[1]}")
+    if "total" in choices and reads_either_way(text := choices["total"].candidate.spans[0].text):
+        in_thousandths = currency is None or get_currency_precision(currency.value) == 3
+        contradicted = not in_thousandths and parse_number(text, locale.decimal_mark) != parse_number(text)
+        if contradicted or (in_thousandths and locale.decimal_mark is None):
+            yield Reason("ambiguous_amount", f"nothing settles whether {text} has decimals or thousands")
+
+
+def _negated(candidate: Candidate) -> Candidate:
+    return replace(candidate, value=f"{0 - candidate.number:f}")
+
+
+def _negated_row(row: Row, cells: Iterable[str]) -> Row:
+    return row | {cell: _negated(row[cell]) for cell in cells if cell in row}
+
+
+def _as_credit(draft: Draft) -> Draft:
+    """Amounts and quantities are negative and unit prices positive, whatever is printed."""
+
+    def credited(line: Row) -> Row:
+        line = _negated_row(line, ["amount"])
+        sign = line["amount"].number if "amount" in line else -1
+        wrong = [
+            cell
+            for cell, want in (("quantity", sign), ("unit_price", 1))
+            if cell in line and line[cell].number * want < 0
+        ]
+        return _negated_row(line, wrong)
+
+    amounts = {
+        name: replace(c, candidate=_negated(c.candidate)) for name, c in draft.choices.items() if name in _AMOUNTS
+    }
+    return replace(
+        draft,
+        choices=draft.choices | amounts,
+        line_items=[credited(line) for line in draft.line_items],
+        taxes=[_negated_row(row, ["base", "amount"]) for row in draft.taxes],
+    )

@@ -1,0 +1,124 @@
+"""From each word's tag probabilities to the runs of words that may be a value."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from docproc.core.page import Box, Page, Word, enclosing
+from docproc.core.record import Field
+
+BEGIN, INSIDE, END, SINGLE = range(4)
+LEAST_PROBABILITY = 0.01
+
+
+def tags_of(label_index: int) -> slice:
+    return slice(1 + 4 * label_index, 5 + 4 * label_index)
+
+
+@dataclass(frozen=True)
+class Span:
+    page: Page
+    words: tuple[Word, ...]
+    lines: tuple[int, ...]  # for each word, the index of its line on the page
+    probability: float  # the mean over its words, of having the label
+    opens: bool  # whether its first word begins a value, rather than continuing one
+
+    @cached_property
+    def text(self) -> str:
+        return " ".join(word.text for word in self.words)
+
+    @cached_property
+    def box(self) -> Box:
+        return enclosing(word.box for word in self.words)
+
+    @property
+    def row(self) -> tuple[int, int]:
+        return self.page.number, self.page.lines[self.lines[0]].row
+
+    @property
+    def legibility(self) -> float:
+        return min(word.confidence for word in self.words)
+
+    def __add__(self, other: "Span") -> "Span":
+        words = self.words + other.words
+        probability = (self.probability * len(self.words) + other.probability * len(other.words)) / len(words)
+        return Span(self.page, words, self.lines + other.lines, probability, self.opens)
+
+    def field(self, value: str, confidence: float) -> Field:
+        box = Box(*(round(min(max(edge, 0), 1), 4) for edge in self.box))
+        return Field(value, round(confidence, 4), self.text, self.page.number, box)
+
+
+class Tagging:
+    """A document's pages with what the tagger made of them."""
+
+    def __init__(self, pages: Sequence[Page], tags: Sequence[NDArray[np.float32]], labels: Sequence[str]) -> None:
+        self.pages = pages
+        self._tags = tags  # for each page, a row for the whole and then one for each word
+        self._index = {label: index for index, label in enumerate(labels)}
+        self._line_of = [[at for at, line in enumerate(page.lines) for _ in line.words] for page in pages]
+        self._words = [page.words for page in pages]
+
+    def of_whole(self, label: str) -> float:
+        """The probability that the tagger gives the label for the first page with words, taken as a whole."""
+        first = next((tags for tags in self._tags if len(tags) > 1), self._tags[0])
+        return float(first[0, tags_of(self._index[label])].sum())
+
+    def runs(self, label: str, least: float = LEAST_PROBABILITY) -> list[Span]:
+        """Runs within a line, in reading order."""
+        spans = []
+        for page, tags, words, line_of in zip(self.pages, self._tags, self._words, self._line_of, strict=True):
+            places = tags[1:, tags_of(self._index[label])]
+            chance = places.sum(axis=1)
+            opens = places[:, BEGIN] + places[:, SINGLE] > chance / 2
+            closes = places[:, END] + places[:, SINGLE] > chance / 2
+            for run in sorted(_grow(chance, opens, closes, line_of, least), key=lambda run: run.start):
+                mean = float(chance[run].mean())
+                spans.append(Span(page, tuple(words[run]), tuple(line_of[run]), mean, bool(opens[run.start])))
+        return spans
+
+    def blocks(self, label: str) -> list[Span]:
+        """Runs joined across lines, as an address is, whatever other columns come between them in reading order."""
+        blocks: list[Span] = []
+        for run in self.runs(label, least=0.05):
+            before = None if run.opens else next((b for b in reversed(blocks) if _continues(b, run)), None)
+            if before is None:
+                blocks.append(run)
+            else:
+                blocks[blocks.index(before)] = before + run
+        return blocks
+
+
+def _grow(
+    chance: NDArray[np.float32], opens: NDArray[np.bool_], closes: NDArray[np.bool_], line_of: list[int], least: float
+) -> Iterator[slice]:
+    """From each likely word, take in the neighbours that are about as likely, up to the end of a value."""
+    free = chance >= least
+    for seed in sorted(np.flatnonzero(free), key=lambda at: -chance[at]):
+        if not free[seed]:
+            continue
+        fits = free & (chance >= 0.45 * chance[seed])
+        start = stop = int(seed)
+        while (
+            start and fits[start - 1] and line_of[start - 1] == line_of[seed] and not closes[start - 1] & opens[start]
+        ):
+            start -= 1
+        last = len(chance) - 1
+        while (
+            stop < last and fits[stop + 1] and line_of[stop + 1] == line_of[seed] and not closes[stop] & opens[stop + 1]
+        ):
+            stop += 1
+        free[start : stop + 1] = False
+        yield slice(start, stop + 1)
+
+
+def _continues(block: Span, run: Span) -> bool:
+    if block.page is not run.page or not 0.45 < run.probability / block.probability < 1 / 0.45:
+        return False
+    last = block.words[-1].box
+    if block.page.lines[block.lines[-1]].row == run.row[1]:
+        return -last.height < run.box.left - last.right < 0.15
+    return block.box.overlap_x(run.box) > 0 and run.box.top - last.bottom < 2 * max(last.height, run.box.height)

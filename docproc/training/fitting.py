@@ -1,0 +1,89 @@
+"""The training loop, which can be interrupted and taken up again."""
+
+import random
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import torch
+from msgspec import Struct
+from rich.console import Console
+from rich.progress import track
+from torch import Tensor, nn
+
+from docproc.networks.devices import fastest_dtype
+from docproc.networks.tagger import Tagger
+from docproc.training.example import Example
+from docproc.training.targets import Allowed, training_windows
+
+_WARM_UP = 0.02
+_COOL_DOWN = 0.6  # shares of the run
+_STEPS_A_REPORT = 50
+
+
+class Schedule(Struct, frozen=True, forbid_unknown_fields=True):
+    learning_rate: float
+    documents_a_step: int = 4
+    seed: int = 0
+
+
+def fit_tagger(
+    tagger: Tagger,
+    stream: Sequence[Callable[[], Example]],
+    schedule: Schedule,
+    device: torch.device,
+    checkpoint: Path,
+    report: Callable[[dict[str, float], int], None],
+) -> int:
+    """One pass over the stream. Returns the number of pages seen."""
+    dtype = fastest_dtype(device)
+    tagger.to(device)
+    for module in tagger.modules():
+        if isinstance(module, nn.Linear) and not module.weight.requires_grad:
+            module.to(dtype)  # spares autocast a copy of the backbone on each step
+    weights = tagger.trained_weights()
+    optimiser = torch.optim.AdamW(weights.values(), betas=(0.9, 0.98), weight_decay=0.01, fused=True)
+    starts = range(0, len(stream), schedule.documents_a_step)
+    done = pages = 0
+    if checkpoint.exists():
+        state = torch.load(checkpoint, map_location=device)
+        tagger.load_state_dict(state["weights"], strict=False)
+        optimiser.load_state_dict(state["optimiser"])
+        done, pages = state["steps"], state["pages"]
+    losses = []
+    for step in track(range(done + 1, len(starts) + 1), "Training", console=Console(stderr=True)):
+        rng = random.Random(f"{schedule.seed} {step}")
+        for load in stream[starts[step - 1] :][: schedule.documents_a_step]:
+            example = load()
+            pages += len(example.pages)
+            # One window at a time: on a CPU, padding costs more than batching gains.
+            for window, allowed in training_windows(example, tagger.encoder, rng):
+                with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+                    [logits] = tagger([window])
+                loss = partial_label_loss(logits, allowed)
+                loss.backward()  # type: ignore[no-untyped-call]
+                losses.append(loss.item())
+        progress = step / (len(starts) + 1)
+        share = min(progress / _WARM_UP, 1, (1 - progress) / _COOL_DOWN)
+        optimiser.param_groups[0]["lr"] = schedule.learning_rate * share
+        nn.utils.clip_grad_norm_(weights.values(), 1.0)
+        optimiser.step()
+        optimiser.zero_grad()
+        if step % _STEPS_A_REPORT == 0 or step == len(starts):
+            report({"loss": sum(losses) / max(len(losses), 1), "pages": pages}, step)
+            losses.clear()
+            _save({"weights": weights, "optimiser": optimiser.state_dict(), "steps": step, "pages": pages}, checkpoint)
+    return pages
+
+
+def partial_label_loss(logits: Tensor, allowed: Allowed) -> Tensor:
+    """Cross entropy where a word may have several right tags. The first row, the document's type, counts as five."""
+    logits = logits.float()
+    forbidden = ~torch.from_numpy(allowed).to(logits.device)
+    losses = logits.logsumexp(-1) - logits.masked_fill(forbidden, -torch.inf).logsumexp(-1)
+    return (losses.sum() + 4 * losses[0]) / 100
+
+
+def _save(state: dict[str, object], checkpoint: Path) -> None:
+    checkpoint.parent.mkdir(parents=True, exist_ok=True)
+    torch.save(state, checkpoint.with_suffix(".part"))
+    checkpoint.with_suffix(".part").replace(checkpoint)

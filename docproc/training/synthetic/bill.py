@@ -121,10 +121,12 @@ def invent(dice: Dice, kind: str, country: Country, language: Language, wrong_to
     abroad = not till and dice.chance(0.12 if country.language == language.code else 0.7)
     buyer_country = dice.choice(list(countries().values())) if abroad else country
     currency = dice.choice(["EUR", "EUR", "USD", "USD", "GBP"]) if abroad and dice.chance(0.4) else country.currency
+    issued = date(2026, 12, 1) - timedelta(int(5440 * dice.random() ** 1.4))
+    if country.former_currency and currency == country.currency and issued.year < int(country.former_currency[0]):
+        currency = country.former_currency[1]
     level = country.price_level if currency == country.currency else 1.0
     untaxed = dice.chance(0.55 if abroad else 0.4 if country.code == "US" else 0.08)
     gross = dice.chance(0.9 if till else 0.7 if trade == "hotel" else 0.12) and not country.net_receipts
-    issued = date(2026, 12, 1) - timedelta(int(5440 * dice.random() ** 1.4))
     rates = [ZERO] if untaxed else _rates(dice, country, trade)
     bill = Bill(
         kind=kind,
@@ -139,10 +141,12 @@ def invent(dice: Dice, kind: str, country: Country, language: Language, wrong_to
         issued=issued,
         days=dice.favour([30, 14, 30, 10, 7, 15, 21, 8, 60, 0, 45, 20, 28]),
         items=_items(dice, kind, trade, language, country, level, rates),
-        gross=gross and not untaxed,
+        gross=gross and not untaxed and not wrong_total,
         taxes=[],
     )
-    if till and dice.chance(0.6):
+    if country.own_numbers and dice.chance(0.6):
+        bill.number = dice.fill(dice.favour(country.own_numbers))
+    elif till and dice.chance(0.6):
         bill.number = dice.fill(dice.choice(["^###", "00####", "^#####", "####/###/##", "??00######", "^#-####"]))
     _add_charges(dice, bill, level, untaxed)
     if wrong_total:
@@ -161,7 +165,7 @@ def _rates(dice: Dice, country: Country, trade: str) -> list[Decimal]:
 def _items(
     dice: Dice, kind: str, trade: str, language: Language, country: Country, level: float, rates: list[Decimal]
 ) -> list[Item]:
-    count = dice.weighted({1: 28, 2: 23, 3: 17, 4: 11, 5: 7, 6: 4, dice.randint(7, 12): 5, dice.randint(13, 30): 3})
+    count = dice.weighted({1: 28, 2: 23, 3: 17, 4: 11, 5: 7, 6: 4, dice.randint(7, 12): 6, dice.randint(13, 30): 4})
     count = {"fuel": 1, "travel": min(count, 2), "groceries": min(count + 2, 16)}.get(trade, count)
     low, high = (1, 60) if kind == "receipt" and trade == "goods" else _PRICES[trade]
     high = high * dice.choice([1, 1, 1, 1, 8]) if kind != "receipt" else high

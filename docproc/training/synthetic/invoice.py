@@ -30,7 +30,6 @@ def compose_invoice(draft: Draft) -> list[Block]:
     footer = closing.footer(draft, header, width, bank == "footer")
     ending = _ending(draft, table, width, bank)
 
-    # Some issuers keep much of the sheet free, so even a short table runs over.
     room = paper_height - top - bottom - footer.height - 26
     pages = _flow(draft, opening, table, ending, width, room)
     if dice.chance(0.025):
@@ -90,7 +89,7 @@ def _flow(
     repeated = _running_head(draft, width) if head == "short" else repeated
     pages = [[stack(opening, 4), gap(spacing), table.heading]]
     # Some issuers keep much of the first sheet free, so that even a short table runs over.
-    table_room = room * (dice.uniform(0.5, 0.8) if dice.chance(0.1) else 1) - 20
+    table_room = room * (dice.uniform(0.35, 0.65) if dice.chance(0.25) else 1) - 20
 
     def used() -> float:
         return sum(block.height for block in pages[-1])

@@ -215,7 +215,9 @@ class _Till:
         dice = self.dice
         lines = [dice.choice(_CARDS), dice.fill(dice.choice(["************####", "XXXX XXXX XXXX ####"]))]
         lines += [dice.fill(line) for line in dice.some(_CARD_SLIP, 1, 4)]
-        amount = self._ends(self.voice.say("amount"), self.draft.amount(self.bill.total, "paid", symbol=True))
+        amount = self._ends(
+            self.voice.language.words["amount"][0], self.draft.amount(self.bill.total, "paid", symbol=True)
+        )
         return self._stack([self.draft.lines(list(lines), self.width), amount])
 
     def _foot(self) -> Block:

@@ -71,7 +71,7 @@ def sums(draft: Draft, summarised: bool) -> Sums:
             before = [(voice.caption("subtotal"), draft.amount(bill.lines_sum)), *adjustments]
         if not summarised or dice.chance(0.2):
             (after if dice.chance(0.65) else before).extend([net] * dice.chance(0.5) + taxes)
-    elif adjustments and dice.chance(0.5):
+    elif adjustments and (summarised or dice.chance(0.5)):
         net = (_caption(draft, "net"), net[1])
         before = [
             (voice.caption(dice.choice(["lines_sum", "subtotal"])), draft.amount(bill.lines_sum)),

@@ -25,7 +25,8 @@ class Voice:
         sample = dice.favour(habits.numbers)
         self._thousands, self._point = sample[1:-6].replace(" ", NBSP), sample[-3]
         self._dates = [dice.favour(habits.dates if dice.chance(0.92) else _ANY_DATES) for _ in range(2)]
-        self.symbol = dice.favour(country.symbols if currency == country.currency else _FOREIGN_SYMBOLS[currency])
+        symbols = _FOREIGN_SYMBOLS.get(currency, country.former_currency[1:])
+        self.symbol = dice.favour(country.symbols if currency == country.currency else symbols)
         self._symbol_first = dice.chance(habits.symbol_first)
         glue = (0.1, 0.04) if self.symbol[0].isalpha() and "$" not in self.symbol else (0.85, 0.25)
         self._symbol_gap = "" if dice.chance(glue[0] if self._symbol_first else glue[1]) else NBSP

@@ -15,6 +15,7 @@ NOT_PAYABLE = {"quote": 2.2, "order": 1.8, "proforma": 1.2, "delivery_note": 0.7
 KINDS = {"invoice": 54, "hotel": 3.5, "subscription": 5, "utility": 3.5, "credit_note": 6, "receipt": 18}
 KINDS |= {"payment_receipt": 3, **NOT_PAYABLE}
 
+_LISTS_OF_INVOICES = ("statement", "reminder")
 _TILL_TRADES = {"groceries": 4, "dishes": 4, "goods": 2.5, "fuel": 1.2, "travel": 1}
 _PRICES = {"goods": (1, 900), "services": (15, 2500), "subscription": (2, 300), "utility": (3, 120)}
 _PRICES |= {"hotel": (8, 260), "groceries": (1, 12), "dishes": (2, 28), "fuel": (1, 2), "travel": (2, 60)}
@@ -68,6 +69,7 @@ class Bill:
     rounding: Decimal = ZERO
     paid: Decimal = ZERO
     previous: Decimal = ZERO  # unpaid from earlier bills
+    withheld: Decimal = ZERO
     error: Decimal = ZERO  # a deliberate mistake in the total
 
     @property
@@ -100,7 +102,7 @@ class Bill:
 
     @property
     def balance(self) -> Decimal:
-        return self.total - self.paid + self.previous
+        return self.total - self.paid - self.withheld + self.previous
 
 
 def cents(number: Decimal | float) -> Decimal:
@@ -127,6 +129,7 @@ def invent(dice: Dice, kind: str, country: Country, language: Language, wrong_to
     level = country.price_level if currency == country.currency else 1.0
     untaxed = dice.chance(0.55 if abroad else 0.4 if country.code == "US" else 0.08)
     gross = dice.chance(0.9 if till else 0.7 if trade == "hotel" else 0.12) and not country.net_receipts
+    untaxed = untaxed or kind in _LISTS_OF_INVOICES
     rates = [ZERO] if untaxed else _rates(dice, country, trade)
     bill = Bill(
         kind=kind,
@@ -181,9 +184,14 @@ def _items(
         if trade == "fuel" or (trade == "utility" and dice.chance(0.4)):
             quantity = cents(dice.uniform(8, 70)) if trade == "fuel" else Decimal(dice.randint(20, 2500))
             price = round(Decimal(level * dice.uniform(*((1.2, 2.1) if trade == "fuel" else (0.02, 0.4)))), 3)
+        elif quantity * price > Decimal(3000 * level) and dice.chance(0.85):
+            price = cents(price / (10 if quantity < 100 else 100))  # what sells in bulk is cheap
         off = dice.choice([5, 10, 15, 20, 25, 3]) if line_discounts and kind != "receipt" and dice.chance(0.6) else 0
         description = _description(dice, trade, language, country, kind == "receipt")
-        if index and index == count - 1 and kind != "credit_note" and dice.chance(0.1):
+        if kind in _LISTS_OF_INVOICES:
+            description = f"{language.words['invoice'][0]} {dice.fill('^#####')}"
+            quantity, off = Decimal(1), 0
+        elif index and index == count - 1 and kind != "credit_note" and dice.chance(0.1):
             if dice.chance(0.5):
                 description, price = dice.favour(language.words["discount"]), -cents(items[0].amount / 10)
             else:
@@ -221,11 +229,16 @@ def _description(dice: Dice, trade: str, language: Language, country: Country, t
         name = dice.choice([words.capitalize(), f"{name} {words}", f"{coined(dice)} {words}"])
     if dice.chance(0.2):
         name += dice.choice([" - ", ", ", " ", "\n"]) + dice.fill(dice.choice(language.words["qualifiers"]))
+    if dice.chance(0.06):
+        more = (dice.fill(dice.choice(language.words[key])) for key in (trade, "qualifiers", trade, "qualifiers"))
+        name = dice.choice([", ", "\n", ". ", "\n- "]).join([name, *more][: dice.randint(3, 5)])
     return name
 
 
 def _add_charges(dice: Dice, bill: Bill, level: float, untaxed: bool) -> None:
     country, till = bill.vendor.country, bill.kind == "receipt"
+    if bill.kind in _LISTS_OF_INVOICES:
+        return
     if bill.kind != "credit_note":
         if dice.chance(0.11):
             bill.percent_off = dice.choice([2, 3, 5, 10, 10, 15, 20])
@@ -253,6 +266,8 @@ def _taxes(dice: Dice, bill: Bill) -> list[Tax]:
         # Taxes without rates of their own share that of the lines.
         shares = [(name, Decimal(own) if own else rate / len(parts)) for name, _, own in parts]
         return [Tax(name, share, base, cents(base * share / 100)) for name, share in shares]
+    if not country.net_receipts and dice.chance(0.3 if country.code == "CZ" else 0.03):
+        bases = dict.fromkeys(map(Decimal, country.rates[:2]), ZERO) | bases  # a form with a row for unused rates too
     name, taxes = dice.favour(country.tax), []
     for rate, base in sorted(bases.items(), reverse=dice.chance(0.5)):
         amount = cents(base * rate / (100 + rate if bill.gross else 100))
@@ -266,6 +281,8 @@ def _settle(dice: Dice, bill: Bill) -> None:
     elif bill.type == "invoice":
         if dice.chance(0.5 if bill.kind in ("hotel", "subscription") else 0.1):
             bill.paid = bill.total
+        elif bill.vendor.country.withholding and bill.trade == "services" and dice.chance(0.25):
+            bill.withheld = cents(bill.net * Decimal(bill.vendor.country.withholding[1]) / 100)
         elif dice.chance(0.07):
             bill.paid = cents(int(float(bill.total) * dice.choice([0.2, 0.3, 0.5])))
         elif dice.chance(0.3 if bill.kind == "utility" else 0.02):

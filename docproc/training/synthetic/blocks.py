@@ -79,26 +79,24 @@ def _words(content: Text) -> list[tuple[str, str, Occurrence | None]]:
 
 def text(content: Text, font: Font, width: float = UNLIMITED, align: float = LEFT) -> Block:
     """Wrap to the width. The block is as wide as its longest line, and shrinks if one word is too long."""
-    chunks: list[tuple[str, list[Ink]]] = []
+    chunks: list[tuple[str, list[tuple[int, Ink]]]] = []  # words that stay together, each after its spaces
     for space, word, occurrence in _words(content):
         printed = word.upper() if font.upper else word
         face, word_width = font.measure(printed)
-        if space != NBSP:
+        if space.strip(NBSP):
             chunks.append((space, []))
-        chunks[-1][1].append(Ink(printed, face, font, word_width, occurrence))
+        chunks[-1][1].append((len(space), Ink(printed, face, font, word_width, occurrence)))
     gap = font.measure(" ")[1]
     lines: list[Block] = []
     for space, inks in chunks:
-        lead = gap * len(space)
-        needed = lead + sum(ink.width for ink in inks) + gap * (len(inks) - 1)
+        needed = sum(spaces * gap + ink.width for spaces, ink in inks)
         if not lines or "\n" in space or lines[-1].width + needed > width + 0.01:
             lines.append(Block(0.0, font.size * LINE_HEIGHT))
-            lead = 0.0
         line = lines[-1]
-        for ink in inks:
-            line.children.append((line.width + lead, 0.0, ink))
-            line.width += lead + ink.width
-            lead = gap
+        for spaces, ink in inks:
+            left = line.width + spaces * gap if line.children else 0.0
+            line.children.append((left, 0.0, ink))
+            line.width = left + ink.width
     return fit(stack(lines, font.size * (font.leading - LINE_HEIGHT), align), width)
 
 

@@ -87,6 +87,8 @@ def notes(draft: Draft, width: float) -> list[Block]:
                     amount=draft.amount(cents(bill.total * (100 - percent) / 100)),
                 )
             )
+    if bill.type == "invoice" and bill.iban and dice.chance(0.25 if bill.kind == "utility" else 0.025):
+        lines.append(voice.pair(voice.say("debited"), draft.other_iban(masked=dice.chance(0.5))))
     if dice.chance(0.25 if bill.currency != bill.vendor.country.currency else 0.025):
         lines.append(second_currency(draft))
     blocks = [text(line, draft.font, width) for line in lines]
@@ -129,18 +131,30 @@ def footer(draft: Draft, header: Header, width: float, with_bank: bool) -> Block
     groups: list[list[Text]] = []
     columns = dice.chance(0.5)
     separator = dice.choice([" | ", " · ", " - ", ", ", " • ", "   "])
+    over = columns and dice.chance(0.7 if voice.language.code in ("sv", "fi", "no") else 0.12)
+
+    def captioned(pairs: list[Pair]) -> list[Text]:
+        return [join("\n", pair) for pair in pairs] if over else draft.inline(pairs)
+
     if not (header.names_vendor and header.gives_address) or dice.chance(0.28):
-        groups.append([draft.vendor_name(), draft.vendor_address("\n" if columns else dice.choice([separator, ", "]))])
+        groups.append(
+            [
+                voice.say("address") * over,
+                draft.vendor_name(),
+                draft.vendor_address("\n" if columns else dice.choice([separator, ", "])),
+            ]
+        )
         groups += [draft.contacts()] * dice.chance(0.7)
     if not header.gives_tax_id or (groups and dice.chance(0.4)):
-        legal = draft.inline(draft.tax_ids()) + draft.registry()
+        legal = captioned(draft.tax_ids()) + draft.registry()
         legal += [voice.pair(voice.say("manager"), draft.bill.vendor.contact)] * dice.chance(0.3 * bool(groups))
         dice.shuffle(legal)
         groups.append(legal)
     if with_bank:
-        groups.insert(max(1, len(groups) - dice.randint(0, 1)), draft.inline(facts.bank_facts(draft)))
-        if dice.chance(0.08):
-            groups.append([dice.choice(draft.bill.vendor.country.banks), draft.bill.vendor.site])
+        bank = facts.bank_facts(draft)
+        groups.insert(max(1, len(groups) - dice.randint(0, 1)), captioned(bank))
+        if draft.bill.iban and any(caption == "IBAN" for caption, _ in bank) and dice.chance(0.15):
+            groups.append([dice.choice(draft.bill.vendor.country.banks), voice.pair("IBAN", draft.other_iban())])
     groups = [group for group in groups if group]
     if not groups:
         return Block()

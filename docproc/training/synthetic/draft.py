@@ -9,6 +9,7 @@ from docproc.training.synthetic.bill import Bill, serial
 from docproc.training.synthetic.blocks import Block, shape, stack, text
 from docproc.training.synthetic.dice import Dice
 from docproc.training.synthetic.fonts import BLACK, STAND_INS, Colour, Font
+from docproc.training.synthetic.parties import bank_account
 from docproc.training.synthetic.text import Text, Value, grouped, join
 from docproc.training.synthetic.voice import Voice
 
@@ -44,6 +45,7 @@ class Draft:
             colour=dice.favour([BLACK, BLACK, self.accent, (0.4, 0.4, 0.4)]),
         )
         self.boxed = not self.plain and dice.chance(0.16)
+        self.restates_net = dice.chance(0.55)  # after a discount or shipping
         self.line_symbols = dice.chance(0.12 if bill.kind == "receipt" else 0.42)
         self.total_symbols = self.line_symbols or dice.chance(0.5)
         self._printed_sign = -1 if bill.type == "credit_note" and dice.chance(0.5) else 1
@@ -60,7 +62,7 @@ class Draft:
                 self._tax_caption, self._tax_id = caption, number
             elif dice.chance(0.4):
                 self.tax_number = (caption, number)
-        if not voice.native and bill.vendor.country.iban and self._tax_id == bill.vendor.tax_id:
+        if not voice.native and self._tax_id == bill.vendor.tax_id and bill.vendor.country.iban:
             self._tax_caption = voice.say("tax_id")
             self.tax_name = "VAT"
         self.shows_tax_id = dice.chance(0.25 if bill.vendor.country.code == "US" else 0.88)
@@ -124,6 +126,11 @@ class Draft:
 
     def iban(self) -> Text:
         return Value(self._iban, "iban", self.bill.iban) if self.bill.iban else ""
+
+    def other_iban(self, masked: bool = False) -> str:
+        account = bank_account(self.dice, self.bill.vendor.country)
+        account = account[:4] + "X" * (len(account) - 8) + account[-4:] if masked else account
+        return grouped(account, 4) if self._iban != self.bill.iban else account
 
     def tax_ids(self) -> list[Pair]:
         own = (self._tax_caption, Value(self._tax_id, "vendor_tax_id", compact(self._tax_id)))

@@ -15,10 +15,10 @@ from docproc.training.synthetic.blocks import (
     text,
     within,
 )
-from docproc.training.synthetic.draft import Draft
+from docproc.training.synthetic.draft import Draft, Pair
 from docproc.training.synthetic.fonts import WHITE, Font
 from docproc.training.synthetic.parties import address, faker, party
-from docproc.training.synthetic.text import Text, Value, join
+from docproc.training.synthetic.text import NBSP, Text, Value, join
 
 # "/" parts rows, a space parts the cells of a row, "+" stacks within a cell, and "_" is an empty cell.
 _LETTERS = (
@@ -56,6 +56,14 @@ _FORMS = (
     "logo/title/buyer vendor facts",
     "_ title/vendor+bank facts+buyer",
     "title facts/buyer _/vendor _",
+    "logo+vendor title/facts buyer",
+    "vendor logo/buyer title+facts",
+    "title+vendor logo/buyer facts",
+    "logo vendor/title facts/buyer ship",
+    "vendor facts/title/buyer",
+    "logo+vendor _/title _/facts buyer",
+    "logo title/vendor ship buyer/facts",
+    "title/facts/buyer ship/vendor",
 )
 
 
@@ -95,7 +103,8 @@ class Header:
         if self._heading == "none" and draft.bill.type != "invoice":
             self._heading = "title"
         self._has_date = self._heading == "sentence" or "place" in self.plan
-        self._captioned = dice.chance(0.75)
+        self._captioned = dice.chance(0.95 if "ship" in self.plan else 0.72)
+        self._as_form = dice.chance(0.06)  # each part of a party has a caption of its own
         self._parties_abreast = "vendor buyer" in self.plan or "buyer vendor" in self.plan
 
     def _any_plan(self) -> str:
@@ -162,6 +171,8 @@ class Header:
         below: Text = ""
         if self._heading == "title":
             line: Text = draft.title()
+            if dice.chance(0.05) and " " not in draft.title().text:
+                line = draft.title()._replace(text=NBSP.join(draft.title().text.upper()))
         elif self._heading == "sentence":
             line = [draft.title(), " ", numbered, " ", voice.sentence("dated", date=draft.issued())]
         elif dice.chance(0.25):
@@ -182,8 +193,19 @@ class Header:
         body = stack([text(name, font, room, align), draft.lines(rest, room, align)], spacing, align)
         return beside([heading, body], 10) if aside else stack([heading, body], dice.uniform(1, 5), align)
 
+    def _form(self, role: str, name: Text, place: Text, more: list[Pair], width: float) -> Block:
+        draft, caption = self.draft, self.draft.voice.caption
+        headed = draft.dice.chance(0.65)
+        rows = facts.listed(
+            draft, [(caption("name" if headed else role), name), (caption("address"), place), *more], width
+        )
+        return stack([text(caption(role) * headed, draft.font.strong(), width), rows], 3)
+
     def _vendor(self, width: float, align: float) -> Block:
         draft, dice = self.draft, self.draft.dice
+        if self._as_form:
+            self.names_vendor = self.gives_address = self.gives_tax_id = True
+            return self._form("seller", draft.vendor_name(), draft.vendor_address(", "), draft.tax_ids(), width)
         wide = width > 380 and dice.chance(0.7)
         separator = dice.choice([", ", " - ", " · ", " | "]) if wide else dice.favour(["\n", "\n", "\n", ", "])
         ids: list[Text] = []
@@ -214,7 +236,16 @@ class Header:
 
     def _buyer(self, width: float, align: float) -> Block:
         draft, dice, voice, buyer = self.draft, self.draft.dice, self.draft.voice, self.draft.bill.buyer
+        if dice.chance(0.03):
+            return Block()
+        if self._as_form:
+            tax_id: list[Pair] = [(voice.say("tax_id"), buyer.tax_id)] * dice.chance(0.6)
+            return self._form(
+                "buyer", Value(buyer.name, "customer_name", buyer.name), ", ".join(buyer.address), tax_id, width
+            )
         name, rest = self._buyer_lines()
+        if dice.chance(0.1):
+            rest.append(voice.pair(voice.caption("customer_no"), dice.fill("^#####")))
         if dice.chance(0.2 if buyer.country.code == "US" else 0.5):
             local = buyer.country.language == voice.language.code and dice.chance(0.8)
             caption = dice.favour(buyer.country.tax_id_captions) if local else voice.say("tax_id")
@@ -245,7 +276,6 @@ class Header:
         draft, dice, buyer = self.draft, self.draft.dice, self.draft.bill.buyer
         if not dice.chance(0.65 if draft.bill.trade == "goods" else 0.15):
             return Block()
-        self._captioned = True
         name = buyer.name if dice.chance(0.6) else party(dice, buyer.country, private=dice.chance(0.5)).name
         lines = buyer.address if name == buyer.name and dice.chance(0.6) else address(dice, buyer.country)
         return self._named(draft.voice.caption("ship_to"), name, list(lines), width, align)

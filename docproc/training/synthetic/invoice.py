@@ -1,5 +1,7 @@
 """Flows an invoice, or anything laid out like one, onto sheets of paper."""
 
+from datetime import timedelta
+
 from docproc.training.synthetic import closing
 from docproc.training.synthetic.bill import ZERO
 from docproc.training.synthetic.blocks import CENTRE, LEFT, RIGHT, Block, gap, spread, stack, text, within
@@ -30,6 +32,9 @@ def compose_invoice(draft: Draft) -> list[Block]:
     footer = closing.footer(draft, header, width, bank == "footer")
     ending = _ending(draft, table, width, bank)
 
+    if bill.type == "invoice" and dice.chance(0.35 if bill.kind == "utility" else 0.03):
+        opening += [gap(8), *totals_block(draft, width, table.padding, Block())]
+        ending = ending if dice.chance(0.5) else closing.notes(draft, width)
     room = paper_height - top - bottom - footer.height - 26
     pages = _flow(draft, opening, table, ending, width, room)
     if dice.chance(0.025):
@@ -41,6 +46,8 @@ def compose_invoice(draft: Draft) -> list[Block]:
 
     numbered, number_on_top = dice.chance(0.9 if len(pages) > 1 else 0.3), dice.chance(0.25)
     align, floats = dice.favour([RIGHT, CENTRE, LEFT]), len(pages) == 1 and dice.chance(0.12)
+    from_browser = top > 28 and bottom > 20 and dice.chance(0.15 if bill.kind == "payment_receipt" else 0.025)
+    browser_lines = _browser_lines(draft) if from_browser else []
     sheets = []
     for number, blocks in enumerate(pages, 1):
         body = stack(blocks)
@@ -52,6 +59,8 @@ def compose_invoice(draft: Draft) -> list[Block]:
             count = fill(draft.voice.caption("page"), {"page": str(number), "pages": str(len(pages))})
             line = within(text(count, draft.small), width, align)
             sheet.children.append((left, top - 14 if number_on_top else paper_height - bottom - 6, line))
+        if from_browser:
+            sheet.children += [(20, 2, browser_lines[0]), (20, paper_height - 12, browser_lines[1])]
         sheets.append(sheet)
     return sheets
 
@@ -67,6 +76,13 @@ def _ending(draft: Draft, table: Table, width: float, bank: str) -> list[Block]:
     if bill.type == "invoice" and bill.balance and dice.chance(0.35 if bill.kind == "utility" else 0.05):
         rest.append(closing.payment_slip(draft, width))
     return totals_block(draft, width, table.padding, aside) + rest
+
+
+def _browser_lines(draft: Draft) -> list[Block]:
+    """The day of printing and the address, which a browser adds to each sheet."""
+    printed = draft.voice.date(draft.bill.issued + timedelta(draft.dice.randint(0, 40)))
+    lines = [printed, ", ", draft.voice.time()], f"{draft.bill.vendor.site}/billing/{draft.dice.fill('~' * 12).lower()}"
+    return [text(line, draft.small._replace(size=7, upper=False)) for line in lines]
 
 
 def _running_head(draft: Draft, width: float) -> Block:
@@ -99,6 +115,8 @@ def _flow(
         if index and used() + row.height > (table_room if len(pages) == 1 else room - 20):
             line = [draft.voice.caption("carry"), "        ", draft.amount(carried)]
             carry = stack([gap(3), within(text(line, draft.font), width - table.padding, RIGHT), gap(3)])
+            if len(pages) == 1 and dice.chance(0.6):
+                pages[0].insert(1, gap(max(0.0, room - used() - 40)))
             pages[-1] += [carry] * carries
             pages.append([repeated, table.heading, *[carry] * carries])
         pages[-1].append(row)

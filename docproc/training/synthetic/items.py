@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from docproc.training.synthetic.bill import Item, cents
-from docproc.training.synthetic.blocks import CENTRE, LEFT, RIGHT, Block, fit, stack, table_row, text
+from docproc.training.synthetic.blocks import CENTRE, LEFT, RIGHT, Block, beside, fit, stack, table_row, text
 from docproc.training.synthetic.draft import Draft
 from docproc.training.synthetic.fonts import WHITE
-from docproc.training.synthetic.text import NBSP, Text, Value, fill
+from docproc.training.synthetic.text import NBSP, Text, Value, fill, pieces
 
-_MONEY = ("unit_price", "amount", "gross_amount", "line_tax")
+_MONEY = ("unit_price", "gross_price", "amount", "gross_amount", "line_tax")
 
 
 @dataclass
@@ -23,12 +23,14 @@ def _columns(draft: Draft) -> list[str]:
     dice, bill = draft.dice, draft.bill
     if bill.kind == "delivery_note":
         return ["position", "sku", "description", "quantity", "unit"][dice.randint(0, 2) :]
+    if bill.kind in ("statement", "reminder"):
+        return dice.choice([["date", "description", "amount"], ["description", "date", "due_date", "amount"]])
     singles = all(item.quantity == 1 and not item.percent_off for item in bill.items)
     figures = dice.weighted(
         {"quantity unit_price": 8, "unit_price quantity": 1.5, "": 7 * singles, "quantity": 0.4 + singles}
     ).split()
     before = ["sku"] * dice.chance(0.4 if bill.trade == "goods" else 0.08)
-    before += ["date"] * dice.chance(0.85 if bill.kind in ("hotel", "statement") else 0.06)
+    before += ["date"] * dice.chance(0.85 if bill.kind == "hotel" else 0.06)
     after = []
     if "quantity" in figures:
         quantity = dice.weighted({"quantity": 7, "quantity unit": 2.5, "unit quantity": 0.6}).split()
@@ -38,6 +40,8 @@ def _columns(draft: Draft) -> list[str]:
             before = quantity + before if dice.chance(0.5) else before + quantity
         else:
             figures[at : at + 1] = quantity
+    if "unit_price" in figures and bill.tax and not bill.gross and dice.chance(0.05):
+        figures.insert(figures.index("unit_price") + 1, "gross_price")
     if any(item.percent_off for item in bill.items) or dice.chance(0.05):
         figures.append("line_discount")
     if bill.taxes and dice.chance(0.8 if len({item.rate for item in bill.items}) > 1 else 0.3):
@@ -63,6 +67,8 @@ def _cells(draft: Draft, columns: list[str]) -> list[dict[str, Text]]:
     with_unit, percent = "unit" not in columns and dice.chance(0.22), dice.chance(0.75)
     times = dice.choice(["x", f"{NBSP}x"]) * dice.chance(0.05)
 
+    dated = dice.chance({"subscription": 0.25, "utility": 0.25, "services": 0.06}.get(draft.bill.trade, 0))
+
     def cell(column: str, row: int, item: Item, unit: str) -> Text:
         tax = cents(item.amount * item.rate / (100 + item.rate * draft.bill.gross))
         match column:
@@ -70,16 +76,21 @@ def _cells(draft: Draft, columns: list[str]) -> list[dict[str, Text]]:
                 return position.format(row + 1)
             case "sku":
                 return dice.fill(sku)
-            case "date":
+            case "date" | "due_date":
                 return draft.earlier(6)
             case "description":
-                return Value(item.description, "line.description", " ".join(item.description.split()), row)
+                printed = item.description
+                if dated and item.amount > 0:
+                    printed += dice.choice([" {}", " ({})", ", {}"]).format("".join(map(str, pieces(draft.period()))))
+                return Value(printed, "line.description", " ".join(printed.split()), row)
             case "quantity":
                 return [draft.quantity(item.quantity, row), NBSP + unit if with_unit else times]
             case "unit":
                 return unit
             case "unit_price":
                 return draft.price(item.price, row)
+            case "gross_price":
+                return voice.money(cents(item.price * (100 + item.rate) / 100), symbol=draft.line_symbols)
             case "line_discount":
                 return voice.rate(cents(item.percent_off), sign=percent) if item.percent_off or percent else ""
             case "rate":
@@ -104,7 +115,9 @@ def _headings(draft: Draft, columns: list[str]) -> dict[str, Text]:
         key = column
         if column == "amount" and "gross_amount" in columns:
             key = "net_amount"
-        elif column == "amount" and dice.chance(0.2):
+        elif column == "unit_price" and draft.bill.gross and dice.chance(0.4):
+            key = "gross_price"
+        elif column == "amount" and dice.chance(0.6 if draft.bill.gross else 0.2):
             key = "gross_amount" if draft.bill.gross else "net_amount"
         heading: list[Text] = fill(voice.caption(key), {"tax": draft.tax_name})
         if currency and column in _MONEY:
@@ -155,13 +168,21 @@ def item_table(draft: Draft, width: float) -> Table:
     if style == "lines":
         heading = stack([draft.rule(whole) if dice.chance(0.5) else Block(), heading, draft.rule(whole)])
     ruled, striped = not stroke and not draft.plain and dice.chance(0.35), not draft.plain and dice.chance(0.1)
+    # Some systems give the description a row of its own, over or under the figures.
+    apart = dice.weighted({"no": 90, "over": 3, "under": 12 * (at > 0)}) if not stroke else "no"
     details, groups = dice.chance(0.2), dice.chance(0.08)
     level, name_font = dice.weighted({0: 8, 0.5: 1.5, 1: 0.5}), font.strong(dice.chance(0.4 if details else 0.06))
     rows = []
     for index, row in enumerate(body):
         detail = text(_detail(draft), draft.small, widths[at]) if details and dice.chance(0.75) else Block()
-        row[at] = stack([text(cells[index]["description"], name_font, widths[at]), detail], 1)
+        room = widths[at] if apart == "no" else sum(widths[at:]) * 0.8
+        named = stack([text(cells[index]["description"], name_font, room), detail], 1)
+        if apart == "no":
+            row[at] = named
         parts = [table_row(row, widths, aligns, padding, draft.tint if striped and index % 2 else None, stroke, level)]
+        if apart != "no":
+            indent = Block(sum(widths[:at]) + padding[0] * (2 * at + 1))
+            parts.insert(apart == "under", beside([indent, named]))
         if groups and index % 3 == 0:
             title = (
                 draft.voice.any("groups")

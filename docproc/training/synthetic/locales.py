@@ -37,6 +37,7 @@ class Country(Struct, frozen=True, forbid_unknown_fields=True):
     tax_number: Options = ()  # "caption: pattern" of a national number that may stand in for the VAT id
     own_numbers: Options = ()  # the forms that most of the country's invoice numbers have
     former_currency: Options = ()  # the year in which it ended, its code and its symbol
+    withholding: Options = ()  # the caption and percentage of a tax that the buyer keeps back
     bare_tax_id: float = 0.0  # how often the id is printed without the country's prefix
     iban: str = ""  # the pattern after the check digits
     split_taxes: Options = ()  # "name rate+name rate" of taxes that are levied together

@@ -39,7 +39,7 @@ class _Till:
         self.font = draft.font
         self.width = self.dice.uniform(30, 46) * self.font.measure("0")[1]
         self.align = self.dice.weighted({CENTRE: 4, LEFT: 1})
-        self.letters = self.dice.favour(["ABCD", "1234", "BACD", "SZEX"])
+        self.letters = self.dice.favour(["ABCDE", "12345", "BACDE", "SZEXY"])
         self.ruled = self.dice.chance(0.7)
 
     def build(self) -> Block:
@@ -142,7 +142,7 @@ class _Till:
         times, coded = dice.favour([" x ", " X ", " @ ", " * ", "x "]), dice.chance(0.25)
         lead, lettered = dice.favour([" ", " x ", "x ", "  "]), bool(bill.taxes) and dice.chance(0.45)
         marks = {tax.rate: f" {letter}" * lettered for tax, letter in zip(bill.taxes, self.letters, strict=False)}
-        blocks, table = [], []
+        priced, blocks, table = dice.chance(0.4), [], []
         for row, item in enumerate(bill.items):
             name = Value(item.description, "line.description", item.description, row)
             quantity, price = draft.quantity(item.quantity, row), draft.price(item.price, row)
@@ -153,13 +153,16 @@ class _Till:
             if style == "columns":
                 table.append([name, quantity, price, amount])
             elif style == "leading":
-                blocks.append(self._ends([quantity, lead, name], amount))
+                each = ["  ", price] if priced and item.quantity != 1 else ""
+                blocks.append(self._ends([quantity, lead, name], [each, "    ", amount] if each else amount))
             elif style == "two rows":
                 blocks += [text(name, self.font, self.width), self._ends([code, " ", product], amount, indent=10)]
             else:
                 lines = [self._ends([code, name], amount)]
                 lines += [self._ends(product, "", indent=14)] * (item.quantity != 1)
                 blocks += lines[:: 1 if style == "under" else -1]
+            if not table and dice.chance(0.05):
+                blocks.append(self._ends(dice.fill(dice.choice(voice.language.words["qualifiers"][:4])), "", indent=14))
         if table:
             return self._columns(table)
         if dice.chance(0.3):

@@ -31,6 +31,8 @@ def _tax_rows(draft: Draft, key: str) -> list[Pair]:
     bill, voice, several = draft.bill, draft.voice, len(draft.bill.taxes) > 1
     templates = [each for each in voice.language.words[key] if not several or "rate" in slots(each)]
     template, rows = draft.dice.favour(templates), []
+    if "base" in slots(template) and draft.dice.chance(0.4):  # the rate and its base in columns, without words
+        template = "{tax}      {rate}      {base}"
     for row, tax in enumerate(bill.taxes):
         base = draft.amount(tax.base, "tax.base", row)
         name = tax.name if voice.native else draft.tax_name
@@ -71,7 +73,7 @@ def sums(draft: Draft, summarised: bool) -> Sums:
             before = [(voice.caption("subtotal"), draft.amount(bill.lines_sum)), *adjustments]
         if not summarised or dice.chance(0.2):
             (after if dice.chance(0.65) else before).extend([net] * dice.chance(0.5) + taxes)
-    elif adjustments and (summarised or dice.chance(0.5)):
+    elif adjustments and draft.restates_net:
         net = (_caption(draft, "net"), net[1])
         before = [
             (voice.caption(dice.choice(["lines_sum", "subtotal"])), draft.amount(bill.lines_sum)),
@@ -114,6 +116,9 @@ def _settlement(draft: Draft) -> list[Pair]:
     rows: list[Pair] = []
     if bill.previous:
         rows.append((voice.caption("previous"), draft.amount(bill.previous)))
+    if bill.withheld:
+        name, percent = bill.vendor.country.withholding
+        rows.append(([name, " ", voice.rate(Decimal(percent))], draft.amount(-bill.withheld)))
     repeats = bill.type == "invoice" and not draft.total_is_due and dice.chance(0.17)
     if bill.paid or (repeats and dice.chance(0.4)):
         caption = [voice.caption("paid"), [" ", draft.earlier(0)] if bill.paid and dice.chance(0.15) else ""]
@@ -157,7 +162,13 @@ def tax_summary(draft: Draft, width: float, letters: str = "") -> Block:
                 "gross": draft.amount(tax.base + tax.amount, symbol=symbol),
             }
         )
-    if columns[0] == "rate" and not shared and dice.chance(0.55 if len(bill.taxes) > 1 else 0.2):
+    adjusted = bill.discount or bill.shipping
+    if (
+        columns[0] == "rate"
+        and not shared
+        and (draft.restates_net or not adjusted)
+        and dice.chance(0.55 if len(bill.taxes) > 1 else 0.2)
+    ):
         whole = bill.net + bill.tax
         rows.append(
             {
@@ -220,6 +231,16 @@ def totals_block(draft: Draft, width: float, padding: float, aside: Block) -> li
             return [spread([tax_summary(draft, width * 0.46), listed], width), aside]
         return [spread([aside, listed], width, level=dice.choice([0, 0, 1]))]
     if style == "strip":
+        if (
+            len(bill.taxes) == 1
+            and not (summarised or bill.gross or bill.discount or bill.shipping or bill.tip or bill.rounding)
+            and dice.chance(0.6)
+        ):
+            found.before = [
+                (_caption(draft, dice.choice(["net", "base"])), draft.amount(bill.net, "subtotal")),
+                (_caption(draft, "rate"), draft.voice.rate(bill.taxes[0].rate, 0, dice.chance(0.6))),
+                (_caption(draft, "line_tax"), draft.amount(bill.tax, "tax")),
+            ]
         block = within(strip(draft, found.rows, width), width, RIGHT)
     else:
         listed = _listed(draft, found, width * (1 if style == "wide" else 0.6), padding)

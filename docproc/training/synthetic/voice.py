@@ -1,5 +1,6 @@
 """How one issuer words its captions and writes its numbers and dates."""
 
+import re
 from datetime import date, time
 from decimal import Decimal
 
@@ -20,6 +21,7 @@ class Voice:
         bilingual = language.code != "en" and dice.chance(0.06)
         self._second = dice.choice([" / ", " / ", "/"]) if bilingual else ""
         self._captions: dict[str, str] = {}
+        self._recase = dice.weighted({str: 90, str.title: 5, str.capitalize: 4, str.lower: 1})
         self.colon = dice.weighted({":": 6, "": 4, f"{NBSP}:": 6 if language.code == "fr" else 0.4})
         habits = country if self.native or dice.chance(0.5) else dice.choice(language.countries[:2])
         sample = dice.favour(habits.numbers)
@@ -30,8 +32,12 @@ class Voice:
         self._symbol_first = dice.chance(habits.symbol_first)
         glue = (0.1, 0.04) if self.symbol[0].isalpha() and "$" not in self.symbol else (0.85, 0.25)
         self._symbol_gap = "" if dice.chance(glue[0] if self._symbol_first else glue[1]) else NBSP
+        if dice.chance(0.1):  # a spreadsheet's accounting format, or a column of currency codes
+            self._symbol_gap = NBSP * dice.randint(2, 7)
         self._minus = dice.weighted({"-{}": 8, "{}-": 1, "({})": 1.5 * (language.code == "en"), f"-{NBSP}{{}}": 0.7})
-        self._whole = dice.weighted({"keep": 93, "drop": 5, "dash": 2 * (self._point == ",")})
+        self._whole = dice.weighted(
+            {"keep": 93, "drop": 4 if country.price_level < 9 else 25, "dash": 2 * (self._point == ",")}
+        )
         self._quantity_places = dice.weighted({0: 6.5, 2: 2.5, 3: 0.6, 1: 0.5})
         self._rate_places = dice.weighted({0: 7, 2: 2, 1: 1})
         self._percent = dice.weighted({"%": 6, f"{NBSP}%": 1 if language.code == "en" else 5})
@@ -49,7 +55,7 @@ class Voice:
             if self._second and not slots(wording):
                 english = self.dice.favour(languages()["en"].words[key][:3])
                 wording += self._second + english if english != wording and not slots(english) else ""
-            self._captions[key] = wording
+            self._captions[key] = wording if slots(wording) else self._recase(wording)
         return self._captions[key]
 
     def sentence(self, key: str, **values: Text) -> Text:
@@ -77,6 +83,8 @@ class Voice:
 
     def money(self, number: Decimal, label: str = "", normal: str = "", row: int = 0, symbol: bool = False) -> Text:
         printed = self.digits(number)
+        if self.currency == "INR":  # lakhs
+            printed = re.sub(r"^(\d)(\d\d),", r"\1,\2,", printed)
         if self._whole != "keep" and number == int(number):
             printed = self.digits(number, 0) + ",-" * (self._whole == "dash")
         glued = symbol and not self._symbol_gap
@@ -87,7 +95,7 @@ class Voice:
         value = Value(printed, label, normal, row) if label else printed
         if glued or not symbol:
             return value
-        return [self.sign(), NBSP, value] if self._symbol_first else [value, NBSP, self.sign()]
+        return [self.sign(), self._symbol_gap, value] if self._symbol_first else [value, self._symbol_gap, self.sign()]
 
     def sign(self, code: bool = False) -> Value:
         return Value(self.currency if code else self.symbol, "currency", self.currency)

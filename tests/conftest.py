@@ -23,6 +23,13 @@ def _own_home(_session_home, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("DOCPROC_HOME", str(tmp_path_factory.mktemp("home")))
 
 
+@pytest.fixture
+def books(tmp_path):
+    from tests.drafts import Books
+
+    return Books(tmp_path / "home")
+
+
 def pytest_sessionfinish(session):
     """In CI everything that a test needs is installed, so a skip there hides a fault."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")

@@ -80,6 +80,13 @@ def _checked(name: str, value: object) -> Any:  # noqa: ANN401
         raise ValueError(str(error).replace("`", "").replace(" | null", "").lower()) from None
 
 
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise ValueError("give a number such as 0.9, with a point and no unit") from None
+
+
 def _languages(text: str) -> list[str]:
     return re.findall(r"[^\s,;+]+", text)
 
@@ -117,6 +124,7 @@ def _currency(text: str) -> str:
 _FROM_TEXT: dict[str, Callable[[str], object]] = {
     **dict.fromkeys(("home", "data", "ocr_models", "extractor", "classifier"), os.path.expanduser),
     **dict.fromkeys(("ocr_engine", "device"), str.lower),
+    **dict.fromkeys(("min_confidence", "page_timeout_s"), _number),
     "ocr_languages": _languages,
     "own_companies": _companies,
     "country": _country,

@@ -1,0 +1,161 @@
+"""The commands and their arguments. Each imports its work only when it runs, so that --help is quick."""
+
+import signal
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option, Typer
+
+from docproc.cli.flags import EXTRACTING, READING, with_settings
+from docproc.cli.output import print_json, print_text, say
+from docproc.core.errors import DocprocError, UsageError
+from docproc.core.settings import Settings
+
+app = Typer(
+    help="Turns scanned invoices and receipts into warehouse rows that an accountant can trust.\n\n"
+    "Settings come from flags, then DOCPROC_* variables, then docproc.toml.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+Paths = Annotated[list[str], Argument(metavar="PATH...", help="Files or folders.")]
+
+
+class OcrFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    HOCR = "hocr"
+
+
+class ExportFormat(StrEnum):
+    JSONL = "jsonl"
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print_text(f"docproc {version('docproc')}\n")
+        raise Exit
+
+
+@app.callback()
+def _docproc(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+@with_settings(*EXTRACTING, "home")
+def run(source: Annotated[str, Argument(metavar="SOURCE", help="A folder.")], settings: Settings) -> None:
+    """Process what is new in a folder, into the warehouse."""
+    from docproc.cli import warehouse
+
+    warehouse.run(source, settings)
+
+
+@app.command()
+@with_settings(*EXTRACTING)
+def extract(paths: Paths, settings: Settings) -> None:
+    """Print a JSON line for each document. Stores nothing."""
+    from docproc.cli import documents
+
+    documents.extract(paths, settings)
+
+
+@app.command()
+@with_settings(*READING)
+def classify(paths: Paths, settings: Settings) -> None:
+    """Print a JSON line with the class of each page."""
+    from docproc.cli import documents
+
+    documents.classify(paths, settings)
+
+
+@app.command()
+@with_settings(*READING)
+def ocr(
+    path: Annotated[str, Argument(metavar="PATH", help="A PDF or an image.")],
+    settings: Settings,
+    format: Annotated[OcrFormat, Option(help="json and hocr have each word's box.")] = OcrFormat.TEXT,
+) -> None:
+    """Print the words of a file."""
+    from docproc.cli import documents
+
+    documents.ocr(path, format, settings)
+
+
+@app.command()
+@with_settings("home")
+def status(settings: Settings) -> None:
+    """Show what the warehouse holds and what needs a look."""
+    from docproc.cli import warehouse
+
+    warehouse.status(settings)
+
+
+@app.command()
+@with_settings("home")
+def export(
+    settings: Settings,
+    format: Annotated[ExportFormat, Option(help="jsonl is one record a line.")] = ExportFormat.JSONL,
+    output: Annotated[Path | None, Option(metavar="FILE", help="Instead of standard output.")] = None,
+) -> None:
+    """Write the warehouse's current records."""
+    from docproc.cli import warehouse
+
+    warehouse.export(output, settings)
+
+
+@app.command()
+@with_settings("workers", "home")
+def train(
+    settings: Settings,
+    recipe: Annotated[
+        str | None, Argument(metavar="[RECIPE]", help="One that --list prints, or a recipe file.")
+    ] = None,
+    output: Annotated[Path | None, Option(metavar="DIR", help="Also write the model to this folder.")] = None,
+    list_recipes: Annotated[bool, Option("--list", help="Print the recipes.")] = False,
+) -> None:
+    """Train a model, and log the run to MLflow."""
+    from docproc.training import recipes
+
+    if list_recipes:
+        print_text("".join(f"{name}\n" for name in recipes.names()))
+    elif recipe is None:
+        raise UsageError(f"Name a recipe: {', '.join(recipes.names())}")
+    else:
+        print_json(recipes.train(recipe, settings, output), indent=2)
+
+
+@app.command()
+@with_settings(*EXTRACTING, "home")
+def evaluate(
+    folder: Annotated[Path, Argument(metavar="FOLDER", help="Documents and their truth.jsonl.")], settings: Settings
+) -> None:
+    """Measure docproc on labelled documents."""
+    from docproc.training import evaluation
+
+    print_json(evaluation.evaluate(folder, settings), indent=2)
+
+
+def _terminate(number: int, _: Any) -> None:  # noqa: ANN401
+    sys.exit(128 + number)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, _terminate)  # so that temporary files are removed
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="docproc")
+    except (DocprocError, OSError) as error:
+        say(f"docproc: {error}")
+        sys.exit(error.exit_code if isinstance(error, DocprocError) else 1)

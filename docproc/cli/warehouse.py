@@ -1,0 +1,103 @@
+"""The commands that use the warehouse: run, status and export."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from rich.progress import Progress
+
+from docproc.cli.output import counted, json_line, say
+from docproc.cli.progress import fail_if_unlisted, mention_fallback, progress_bars
+from docproc.cli.report import print_run, print_status
+from docproc.core.errors import UsageError
+from docproc.core.settings import Settings
+from docproc.pipeline import run as job
+from docproc.pipeline.plan import Manifest
+from docproc.storage.warehouse.database import Warehouse
+from docproc.storage.warehouse.records import current_records
+from docproc.storage.warehouse.summary import latest_runs, summarise
+
+
+class _RunProgress:
+    def __init__(self, bars: Progress) -> None:
+        self._bars = bars
+        self._read = bars.add_task("Read", total=None)
+        self._published = bars.add_task("Published", total=None)
+
+    def planned(self, manifest: Manifest) -> None:
+        if manifest.pins:
+            mention_fallback(manifest.pins.engine)
+            say(f"Processing {counted(manifest.run.files_new, 'new file')}.")
+        for bar in (self._read, self._published):
+            self._bars.update(bar, total=manifest.run.files_new)
+
+    def read_one(self) -> None:
+        self._bars.advance(self._read)
+
+    def published(self, files: int) -> None:
+        self._bars.advance(self._published, files)
+        bar = self._bars.tasks[self._published]
+        done, total = int(bar.completed), int(bar.total or 0)
+        # A log gets no bar, but a line for each tenth of the work.
+        if self._bars.disable and done < total and 10 * done // total > 10 * (done - files) // total:
+            say(f"Published {done:,} of {total:,}.")
+
+
+def run(source: str, settings: Settings) -> None:
+    with Warehouse(settings) as warehouse:
+        with progress_bars() as bars:
+            manifest = job.run(source, warehouse, settings, _RunProgress(bars))
+        with warehouse.snapshot() as connection:
+            print_run(manifest.run_id, manifest.run, summarise(connection, manifest.run_id), warehouse.name)
+    fail_if_unlisted(manifest.unlisted)
+
+
+def status(settings: Settings) -> None:
+    with Warehouse(settings) as warehouse:
+        if _exists(warehouse):
+            with warehouse.snapshot() as connection:
+                print_status(summarise(connection), latest_runs(connection), warehouse.name)
+
+
+def export(output: Path | None, settings: Settings) -> None:
+    if output and (output.is_dir() or not output.parent.is_dir()):
+        raise UsageError(f"--output {output} must name a file in a folder that exists")
+    with Warehouse(settings) as warehouse:
+        if not _exists(warehouse):
+            return
+        count = 0
+        with _destination(output) as file, warehouse.snapshot() as connection:
+            for record in current_records(connection):
+                file.write(json_line(record))
+                count += 1
+            file.flush()
+    if output:
+        say(f"Wrote {counted(count, 'record')} to {output}.")
+
+
+def _exists(warehouse: Warehouse) -> bool:
+    if not (exists := warehouse.exists()):
+        say(f"There is no warehouse at {warehouse.name} yet. Start with `docproc run FOLDER`.")
+    return exists
+
+
+@contextlib.contextmanager
+def _destination(output: Path | None) -> Iterator[IO[bytes]]:
+    """An earlier export is replaced only by a whole one."""
+    if output is None:
+        yield sys.stdout.buffer
+    elif output.exists() and not output.is_file():  # a pipe or a device
+        with output.open("wb") as file:
+            yield file
+    else:
+        output = output.resolve()
+        partial = output.with_name(f".docproc-{os.getpid()}.partial")
+        try:
+            with partial.open("wb") as file:
+                yield file
+            partial.replace(output)
+        finally:
+            partial.unlink(missing_ok=True)

@@ -1,0 +1,52 @@
+"""The third step: from the stored pages of each file to a draft record for each document in it."""
+
+from collections.abc import Callable, Sequence
+
+from docproc.core.record import Reading, Reason, Record, Status, record_id
+from docproc.pipeline.shard import Pins, Read, ReadFile, Understood, load, save
+from docproc.storage.store import Store
+
+# `Models.drafts` in this process, or `ModelWorkers.drafts` in others.
+Drafter = Callable[[ReadFile, Pins, Store], list[Record]]
+
+
+def understand(key: str, store: Store, drafter: Drafter) -> int:
+    """Returns the shard's number of records."""
+    shard = load(store, key, Read)
+    files = [
+        (file, [_rejected(file, file.rejection)] if file.rejection else drafter(file, shard.pins, store))
+        for file in shard.files
+    ]
+    save(store, key, Understood(files))
+    return sum(len(records) for _, records in files)
+
+
+def draft(file: ReadFile, pages: Sequence[int], reading: Reading, engine: str) -> Record:
+    """It is in review, with its doubts as reasons, until validation says otherwise."""
+    return Record(
+        id=record_id(file.file.location, file.content_hash or "", pages[0]),
+        source=file.file.source,
+        pages=tuple(pages),
+        type=reading.type,
+        status=Status.REVIEW,
+        reasons=reading.doubts,
+        fields=reading.fields,
+        line_items=reading.line_items,
+        taxes=reading.taxes,
+        engine=engine,
+    )
+
+
+def failed_reading(cause: str) -> Reading:
+    message = f"docproc failed on this document: {cause[:300]}".encode(errors="replace").decode()
+    return Reading("unknown", {}, doubts=(Reason("processing_error", message),))
+
+
+def failed_file(file: ReadFile, pins: Pins, cause: str) -> list[Record]:
+    """One record for all the pages, when not even their classes are known."""
+    return [draft(file, range(1, file.page_count + 1), failed_reading(cause), pins.engine.name)]
+
+
+def _rejected(file: ReadFile, reason: Reason) -> Record:
+    identity = record_id(file.file.location, file.content_hash or "", 0)
+    return Record(identity, file.file.source, (), None, Status.REJECTED, (reason,), {}, ())

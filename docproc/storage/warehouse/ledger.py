@@ -1,0 +1,129 @@
+"""What publishing does to the warehouse, within one transaction. The decisions are made in `validation`."""
+
+from collections.abc import Collection, Sequence
+from datetime import date, datetime
+from decimal import Decimal
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Connection, and_, delete, insert, select, update
+
+from docproc.core.record import Reason, Record, Status
+from docproc.storage.source import SourceFile
+from docproc.storage.warehouse.records import current_records
+from docproc.storage.warehouse.runs import in_batches
+from docproc.storage.warehouse.tables import COMPARISON, AnyRow, documents, files, reasons
+
+# Two documents can be copies only if they share one of these.
+_LINKS = (files.c.content_hash, documents.c.number_key, documents.c.amount_key)
+
+
+class Standing(Struct, frozen=True):
+    """A document's status once it has been compared with the others."""
+
+    status: Status
+    duplicate_of: str | None = None
+    reason: Reason | None = None
+
+
+class Entry(Struct, frozen=True):
+    """As much of a current document as it takes to compare it with others."""
+
+    document_key: int
+    id: str
+    source: str
+    run_id: int
+    booked_run_id: int | None
+    arrived_at: datetime
+    content_hash: str | None
+    number_key: str | None
+    amount_key: str | None
+    contests: str | None
+    type: str | None
+    vendor_name: str | None
+    invoice_number: str | None
+    issue_date: date | None
+    issue_time: str | None
+    currency: str | None
+    total: Decimal | None
+    pages: tuple[int, ...]
+    own_status: Status
+    standing: Standing
+
+
+def booked_at(connection: Connection, location: str) -> list[tuple[Record, int]]:
+    """The booked documents of any version of a file, each with the run that booked it."""
+    here = files.c.location == location, documents.c.status == Status.ACCEPTED.value
+    query = select(documents.c.id, documents.c.booked_run_id).join(files).where(documents.c.is_current, *here)
+    run_ids = {row.id: row.booked_run_id for row in connection.execute(query)}
+    return [(record, run_ids[record.id]) for record in current_records(connection, *here)] if run_ids else []
+
+
+def retire_file(connection: Connection, location: str, keeping: Collection[str]) -> None:
+    """Make a file's rows history, except for the documents with these ids."""
+    versions = select(files.c.file_key).where(files.c.location == location)
+    retired = documents.c.file_key.in_(versions), documents.c.id.not_in(keeping)
+    connection.execute(update(documents).where(*retired).values(is_current=False))
+    connection.execute(update(files).where(files.c.location == location).values(is_current=False))
+
+
+def insert_file(connection: Connection, file: SourceFile, **columns: object) -> int:
+    row = {
+        "is_current": True,
+        "source": file.source,
+        "location": file.location,
+        "size": file.size,
+        "modified_ns": file.modified_ns,
+        "arrived_at": file.modified.replace(tzinfo=None),
+        **columns,
+    }
+    return int(connection.execute(insert(files).returning(files.c.file_key), row).scalar_one())
+
+
+def related_entries(connection: Connection, locations: Sequence[str]) -> list[Entry]:
+    """The current documents that are linked, through any others, to a present or past document of these files."""
+    joined = documents.join(files)
+    comparison = and_(reasons.c.document_key == documents.c.document_key, reasons.c.position == COMPARISON)
+    names = [name for name in Entry.__struct_fields__ if name != "standing"]
+    entries = (
+        select(*((documents if name in documents.c else files).c[name] for name in names))
+        .add_columns(documents.c.status, documents.c.duplicate_of, reasons.c.code, reasons.c.message)
+        .select_from(joined.outerjoin(reasons, comparison))
+        .where(documents.c.is_current, documents.c.own_status != Status.REJECTED.value)
+    )
+    seeds = select(*_LINKS).select_from(joined)
+    rows = [
+        row for batch in in_batches(locations) for row in connection.execute(seeds.where(files.c.location.in_(batch)))
+    ]
+    found: dict[int, AnyRow] = {}
+    followed: dict[str, set[str | None]] = {link.name: {None} for link in _LINKS}
+    while rows:
+        reached: list[AnyRow] = []
+        for link in _LINKS:
+            values = {getattr(row, link.name) for row in rows} - followed[link.name]
+            followed[link.name] |= values
+            for batch in in_batches(list(values)):
+                reached += connection.execute(entries.where(link.in_(batch))).all()
+        found.update((row.document_key, row) for row in reached)
+        rows = reached
+    return [_entry(row) for row in found.values()]
+
+
+def change_standing(connection: Connection, entry: Entry, standing: Standing, run_id: int) -> None:
+    key = entry.document_key
+    booked_run_id = (entry.booked_run_id or run_id) if standing.status is Status.ACCEPTED else None
+    connection.execute(
+        update(documents)
+        .where(documents.c.document_key == key)
+        .values(status=standing.status.value, duplicate_of=standing.duplicate_of, booked_run_id=booked_run_id)
+    )
+    connection.execute(delete(reasons).where(reasons.c.document_key == key, reasons.c.position == COMPARISON))
+    if standing.reason:
+        reason = msgspec.structs.asdict(standing.reason)
+        connection.execute(insert(reasons).values(document_key=key, position=COMPARISON, is_warning=False, **reason))
+
+
+def _entry(row: AnyRow) -> Entry:
+    *plain, pages, own_status, status, duplicate_of, code, message = row
+    standing = Standing(Status(status), duplicate_of, Reason(code, message) if code else None)
+    return Entry(*plain, tuple(msgspec.json.decode(pages)), Status(own_status), standing)  # type: ignore[call-arg]

@@ -1,0 +1,135 @@
+"""The first tables and views."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+_DECIMAL = sa.Numeric().with_variant(sa.Text(), "sqlite")
+_CURRENT: dict[str, Any] = {"sqlite_where": sa.text("is_current"), "postgresql_where": sa.text("is_current")}
+_AMOUNTS = ("subtotal", "tax", "discount", "shipping", "tip", "rounding", "total", "amount_due")
+
+
+def _columns(kind: Any, *names: str, **options: Any) -> list[sa.Column[Any]]:  # noqa: ANN401
+    return [sa.Column(name, kind, **options) for name in names]
+
+
+def _amounts(*names: str) -> list[sa.Column[Any]]:
+    return [column for name in names for column in (*_columns(_DECIMAL, name), *_columns(sa.BigInteger, f"{name}_e4"))]
+
+
+def _part_of_document(name: str, *columns: sa.Column[Any]) -> None:
+    op.create_table(
+        name,
+        sa.Column("document_key", sa.Integer, sa.ForeignKey("documents.document_key"), primary_key=True),
+        sa.Column("position", sa.Integer, primary_key=True),
+        *columns,
+    )
+
+
+def upgrade() -> None:
+    _create_tables()
+    _create_views()
+
+
+def _create_tables() -> None:
+    op.create_table(
+        "runs",
+        sa.Column("run_id", sa.Integer, primary_key=True),
+        sa.Column("source", sa.Text, nullable=False),
+        sa.Column("started_at", sa.DateTime, nullable=False),
+        sa.Column("finished_at", sa.DateTime),
+        *_columns(sa.Integer, "files_new", "files_known", "files_ignored", nullable=False),
+        sa.Column("docproc_version", sa.Text, nullable=False),
+        *_columns(sa.Text, "ocr_engine", "ocr_version", "ocr_fallback", "classifier", "extractor"),
+        sa.Column("settings", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "files",
+        sa.Column("file_key", sa.Integer, primary_key=True),
+        sa.Column("run_id", sa.Integer, sa.ForeignKey("runs.run_id"), nullable=False),
+        sa.Column("is_current", sa.Boolean, nullable=False),
+        sa.Column("source", sa.Text, nullable=False),
+        sa.Column("location", sa.Text, nullable=False, index=True),
+        sa.Column("content_hash", sa.Text, index=True),
+        *_columns(sa.BigInteger, "size", "modified_ns", nullable=False),
+        sa.Column("arrived_at", sa.DateTime, nullable=False),
+        sa.Column("page_count", sa.Integer, nullable=False),
+        sa.Column("try_again", sa.Boolean, nullable=False),
+    )
+    op.create_index("one_current_file", "files", ["location"], unique=True, **_CURRENT)
+    op.create_table(
+        "documents",
+        sa.Column("document_key", sa.Integer, primary_key=True),
+        sa.Column("id", sa.Text, nullable=False),
+        sa.Column("file_key", sa.Integer, sa.ForeignKey("files.file_key"), nullable=False, index=True),
+        sa.Column("run_id", sa.Integer, sa.ForeignKey("runs.run_id"), nullable=False, index=True),
+        sa.Column("is_current", sa.Boolean, nullable=False),
+        *_columns(sa.Text, "source", "pages", nullable=False),
+        sa.Column("type", sa.Text),
+        sa.Column("status", sa.Text, nullable=False),
+        *_columns(sa.Text, "duplicate_of", "engine"),
+        *_columns(sa.Text, "vendor_name", "vendor_address", "vendor_tax_id", "customer_name"),
+        *_columns(sa.Text, "invoice_number", "po_number"),
+        *_columns(sa.Date, "issue_date", "due_date"),
+        sa.Column("currency", sa.Text),
+        *_amounts(*_AMOUNTS),
+        *_columns(sa.Text, "iban", "payment_reference", "issue_time"),
+        sa.Column("own_status", sa.Text, nullable=False),
+        sa.Column("booked_run_id", sa.Integer, sa.ForeignKey("runs.run_id")),
+        sa.Column("contests", sa.Text),
+        *_columns(sa.Text, "number_key", "amount_key", index=True),
+    )
+    op.create_index("one_current_document", "documents", ["id"], unique=True, **_CURRENT)
+    _part_of_document(
+        "fields",
+        *_columns(sa.Text, "name", "value", nullable=False),
+        sa.Column("text", sa.Text),
+        sa.Column("confidence", sa.Double),
+        sa.Column("page", sa.Integer),
+        *_columns(sa.Double, "box_left", "box_top", "box_right", "box_bottom"),
+    )
+    _part_of_document(
+        "line_items",
+        sa.Column("description", sa.Text),
+        *_columns(_DECIMAL, "quantity", "unit_price"),
+        *_amounts("amount"),
+        sa.Column("cells", sa.Text, nullable=False),
+    )
+    _part_of_document(
+        "taxes", sa.Column("rate", _DECIMAL), *_amounts("base", "amount"), sa.Column("cells", sa.Text, nullable=False)
+    )
+    _part_of_document(
+        "reasons",
+        sa.Column("is_warning", sa.Boolean, nullable=False),
+        *_columns(sa.Text, "code", "message", nullable=False),
+    )
+
+
+def _create_views() -> None:
+    op.execute("CREATE VIEW current_documents AS SELECT * FROM documents WHERE is_current")
+    op.execute(f"""CREATE VIEW booked AS
+        SELECT document_key, id, run_id, source, pages, type, engine, vendor_name, vendor_address, vendor_tax_id,
+            customer_name, invoice_number, po_number, issue_date, issue_time, due_date, currency,
+            {", ".join(f"{name}, {name}_e4" for name in _AMOUNTS)}, iban, payment_reference
+        FROM current_documents WHERE status = 'accepted'""")
+    op.execute(f"""CREATE VIEW booked_totals AS
+        SELECT currency, count(*) AS documents, {_exact_sum("total")} AS total, {_exact_sum("tax")} AS tax,
+            sum(total_e4) AS total_e4, sum(tax_e4) AS tax_e4
+        FROM booked GROUP BY currency""")
+    op.execute("""CREATE VIEW needs_a_look AS
+        SELECT document_key, id, run_id, source, pages, type, status, code, message
+        FROM current_documents JOIN reasons USING (document_key)
+        WHERE status IN ('review', 'rejected') AND NOT is_warning""")
+
+
+def _exact_sum(name: str) -> str:
+    """The sum as a decimal with as many places as its terms have. SQLite has to spell it out from the integers."""
+    if op.get_bind().dialect.name != "sqlite":
+        return f"sum({name})"
+    e4, places = f"sum({name}_e4)", f"max(length({name}) - instr({name} || '.', '.'))"
+    return f"""CASE WHEN {e4} < 0 THEN '-' ELSE '' END || (abs({e4}) / 10000)
+        || CASE WHEN {places} > 0 THEN '.' || substr(printf('%04d', abs({e4}) % 10000), 1, {places}) ELSE '' END"""

@@ -1,0 +1,75 @@
+"""The figures that `run` and `status` report."""
+
+from collections import Counter
+from datetime import datetime
+from decimal import Decimal
+from itertools import islice
+
+from babel.numbers import get_currency_precision
+from msgspec import Struct
+from sqlalchemy import Connection, func, select
+
+from docproc.core.record import Record, Status
+from docproc.storage.warehouse.money import from_e4
+from docproc.storage.warehouse.records import current_records
+from docproc.storage.warehouse.tables import documents, files, runs
+
+MOST_LISTED = 15
+MOST_RUNS = 5
+
+
+class Booked(Struct, frozen=True):
+    currency: str
+    documents: int
+    total: Decimal
+
+
+class Summary(Struct, frozen=True):
+    files: int
+    pages: int
+    statuses: Counter[Status]
+    booked: list[Booked]
+    to_look_at: list[Record]  # the first few that are in review or rejected
+
+
+class PastRun(Struct, frozen=True):
+    run_id: int
+    source: str
+    started_at: datetime
+    finished_at: datetime | None
+    files_new: int
+    ocr_engine: str | None
+    ocr_fallback: str | None
+
+
+def summarise(connection: Connection, run_id: int | None = None) -> Summary:
+    """The current results of one run, or of all."""
+    of_files, of_documents = ([] if run_id is None else [table.c.run_id == run_id] for table in (files, documents))
+    current = documents.c.is_current, *of_documents
+    sizes = select(func.count(), func.sum(files.c.page_count)).where(files.c.is_current, *of_files)
+    file_count, page_count = connection.execute(sizes).one()
+    counts = select(documents.c.status, func.count()).where(*current).group_by(documents.c.status)
+    sums = (
+        select(documents.c.currency, func.count(), func.sum(documents.c.total_e4))
+        .where(*current, documents.c.status == Status.ACCEPTED.value)
+        .group_by(documents.c.currency)
+        .order_by(documents.c.currency)
+    )
+    doubtful = current_records(connection, *current, documents.c.status.in_(["review", "rejected"]))
+    return Summary(
+        files=file_count,
+        pages=page_count or 0,
+        statuses=Counter({Status(status): count for status, count in connection.execute(counts)}),
+        booked=[
+            Booked(currency, count, from_e4(int(e4), get_currency_precision(currency)))
+            for currency, count, e4 in connection.execute(sums)
+        ],
+        to_look_at=list(islice(doubtful, MOST_LISTED)),
+    )
+
+
+def latest_runs(connection: Connection) -> list[PastRun]:
+    columns = (runs.c[name] for name in PastRun.__struct_fields__)
+    return [
+        PastRun(*row) for row in connection.execute(select(*columns).order_by(runs.c.run_id.desc()).limit(MOST_RUNS))
+    ]

@@ -1,0 +1,154 @@
+"""The tables. A change here, or to the field schema, needs a migration; a test compares the two."""
+
+from collections.abc import Iterator, Mapping
+from datetime import date
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Date,
+    DateTime,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Row,
+    Table,
+    Text,
+    text,
+)
+
+from docproc.core.record import Fields
+from docproc.core.schema import FIELDS, LINE_CELLS, TAX_CELLS, Kind
+from docproc.storage.warehouse.money import ExactDecimal, to_decimal, to_e4
+
+metadata = MetaData()
+AnyRow = Row[*tuple[Any, ...]]
+
+_CURRENT = {"sqlite_where": text("is_current"), "postgresql_where": text("is_current")}
+
+
+def _value_columns(schema: Mapping[str, Kind]) -> Iterator[Column[Any]]:
+    types = {Kind.DATE: Date, Kind.AMOUNT: ExactDecimal, Kind.NUMBER: ExactDecimal}
+    for name, kind in schema.items():
+        yield Column(name, types.get(kind, Text))
+        if kind is Kind.AMOUNT:
+            yield Column(f"{name}_e4", BigInteger)
+
+
+def column_values(fields: Fields, schema: Mapping[str, Kind]) -> dict[str, object]:
+    """What goes in the columns of a schema: NULL for a value that is absent, or that its column cannot hold."""
+    row: dict[str, object] = {}
+    for name, kind in schema.items():
+        value = fields[name].value if name in fields else ""
+        if kind is Kind.DATE:
+            row[name] = _to_date(value)
+        elif kind in (Kind.AMOUNT, Kind.NUMBER):
+            row[name] = to_decimal(value)
+        else:
+            row[name] = value or None
+        if kind is Kind.AMOUNT:
+            row[f"{name}_e4"] = to_e4(to_decimal(value))
+    return row
+
+
+def _to_date(value: str) -> date | None:
+    try:
+        return date.fromisoformat(value)
+    except ValueError:
+        return None
+
+
+def _part_of_document(name: str, *columns: Column[Any]) -> Table:
+    return Table(
+        name,
+        metadata,
+        Column("document_key", Integer, ForeignKey("documents.document_key"), primary_key=True),
+        Column("position", Integer, primary_key=True),
+        *columns,
+    )
+
+
+# Every time is in UTC and carries no zone, which SQLite would drop.
+runs = Table(
+    "runs",
+    metadata,
+    Column("run_id", Integer, primary_key=True),
+    Column("source", Text, nullable=False),
+    Column("started_at", DateTime, nullable=False),
+    Column("finished_at", DateTime),
+    Column("files_new", Integer, nullable=False),
+    Column("files_known", Integer, nullable=False),
+    Column("files_ignored", Integer, nullable=False),
+    Column("docproc_version", Text, nullable=False),
+    Column("ocr_engine", Text),
+    Column("ocr_version", Text),
+    Column("ocr_fallback", Text),
+    Column("classifier", Text),
+    Column("extractor", Text),
+    Column("settings", Text, nullable=False),
+)
+
+files = Table(
+    "files",
+    metadata,
+    Column("file_key", Integer, primary_key=True),
+    Column("run_id", Integer, ForeignKey("runs.run_id"), nullable=False),
+    Column("is_current", Boolean, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("location", Text, nullable=False, index=True),
+    Column("content_hash", Text, index=True),
+    Column("size", BigInteger, nullable=False),
+    Column("modified_ns", BigInteger, nullable=False),
+    Column("arrived_at", DateTime, nullable=False),
+    Column("page_count", Integer, nullable=False),
+    Column("try_again", Boolean, nullable=False),
+    Index("one_current_file", "location", unique=True, **_CURRENT),  # type: ignore[arg-type]
+)
+
+documents = Table(
+    "documents",
+    metadata,
+    Column("document_key", Integer, primary_key=True),
+    Column("id", Text, nullable=False),
+    Column("file_key", Integer, ForeignKey("files.file_key"), nullable=False, index=True),
+    Column("run_id", Integer, ForeignKey("runs.run_id"), nullable=False, index=True),
+    Column("is_current", Boolean, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("pages", Text, nullable=False),
+    Column("type", Text),
+    Column("status", Text, nullable=False),
+    Column("duplicate_of", Text),
+    Column("engine", Text),
+    *_value_columns(FIELDS),
+    Column("own_status", Text, nullable=False),  # before it is compared with other documents
+    Column("booked_run_id", Integer, ForeignKey("runs.run_id")),
+    Column("contests", Text),  # the id of a booked document that this one's file no longer agrees with
+    Column("number_key", Text, index=True),  # these two find the documents that it may be a copy of
+    Column("amount_key", Text, index=True),
+    Index("one_current_document", "id", unique=True, **_CURRENT),  # type: ignore[arg-type]
+)
+
+fields = _part_of_document(
+    "fields",
+    Column("name", Text, nullable=False),
+    Column("value", Text, nullable=False),
+    Column("text", Text),
+    Column("confidence", Double),
+    Column("page", Integer),
+    *(Column(f"box_{side}", Double) for side in ("left", "top", "right", "bottom")),
+)
+line_items = _part_of_document("line_items", *_value_columns(LINE_CELLS), Column("cells", Text, nullable=False))
+taxes = _part_of_document("taxes", *_value_columns(TAX_CELLS), Column("cells", Text, nullable=False))
+reasons = _part_of_document(
+    "reasons",
+    Column("is_warning", Boolean, nullable=False),
+    Column("code", Text, nullable=False),
+    Column("message", Text, nullable=False),
+)
+
+# The reason that comparing documents gives stands first, and is the only one that ever changes.
+COMPARISON = 0

@@ -1,0 +1,130 @@
+"""Which documents are copies of one another, and which of the copies is booked."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+
+from rapidfuzz import fuzz
+
+from docproc.core.names import bare_name, fold
+from docproc.core.record import Reason, Record, Status
+from docproc.core.schema import PAYABLE_TYPES
+from docproc.storage.warehouse.ledger import Entry, Standing
+from docproc.storage.warehouse.money import to_decimal, to_e4
+
+_COPY, _UNSURE, _OTHER_TOTAL = "duplicate", "possible_duplicate", "total_differs"
+_BEST_FIRST = (Status.ACCEPTED, Status.REVIEW, Status.FILED)
+_ALIKE = 85  # out of 100: two readings of one vendor's name
+
+
+def vendor_key(name: str | None) -> str:
+    return bare_name(name or "") or fold(name or "")
+
+
+def link_keys(record: Record) -> dict[str, str | None]:
+    """Values that a document shares with all that could be copies of it, for the warehouse to index."""
+    values = {name: field.value for name, field in record.fields.items() if record.type in PAYABLE_TYPES}
+    vendor, number = vendor_key(values.get("vendor_name")), fold(values.get("invoice_number", ""))
+    day, total = values.get("issue_date"), to_e4(to_decimal(values.get("total", "")))
+    return {
+        "number_key": f"{vendor[:200]}/{number[:200]}" if vendor and number else None,
+        "amount_key": f"{day[:10]}/{total}" if day and total is not None else None,
+    }
+
+
+def settle(entries: Iterable[Entry], last_finished_run: int) -> dict[str, Standing]:
+    """The standing of each entry, by id. It depends on the entries alone, not on the order in which they came.
+
+    A run that never finished counts as part of the present one, so that starting it again changes no outcome.
+    """
+
+    def booked_earlier(entry: Entry) -> bool:
+        return entry.booked_run_id is not None and entry.booked_run_id <= last_finished_run
+
+    def precedence(entry: Entry) -> tuple[object, ...]:
+        is_new = entry.run_id > last_finished_run
+        return not booked_earlier(entry), _BEST_FIRST.index(entry.own_status), is_new, entry.arrived_at, entry.id
+
+    standings: dict[str, Standing] = {}
+    earlier: dict[Hashable, list[Entry]] = defaultdict(list)
+    for entry in sorted(entries, key=precedence):
+        rivals = [] if booked_earlier(entry) else [other for link in _links(entry) for other in earlier[link]]
+        found = [(other, reason) for other in sorted(rivals, key=precedence) if (reason := _compare(entry, other))]
+        copied = next(((other, reason) for other, reason in found if reason.code == _COPY), None)
+        if copied and not entry.contests:
+            original, reason = copied
+            standings[entry.id] = Standing(Status.DUPLICATE, standings[original.id].duplicate_of or original.id, reason)
+            # Other bytes than its original's must stay known: another run may have read them differently.
+            links = _page_links(entry) if entry.content_hash != original.content_hash else []
+        else:
+            standings[entry.id] = Standing(Status.REVIEW, reason=found[0][1]) if found else Standing(entry.own_status)
+            links = _links(entry)
+            for other, reason in found:
+                # Of two sound documents with one number and two totals, neither is the right one to book unseen.
+                is_open = standings[other.id].status is Status.ACCEPTED and not booked_earlier(other)
+                if reason.code == _OTHER_TOTAL and entry.own_status is Status.ACCEPTED and is_open:
+                    standings[other.id] = Standing(Status.REVIEW, reason=_compare(other, entry))
+        for link in links:
+            earlier[link].append(entry)
+    return standings
+
+
+def _page_links(entry: Entry) -> list[Hashable]:
+    return [(entry.content_hash, page) for page in entry.pages]
+
+
+def _links(entry: Entry) -> list[Hashable]:
+    return [*_page_links(entry), *filter(None, (entry.number_key, entry.amount_key))]
+
+
+def _compare(entry: Entry, other: Entry) -> Reason | None:
+    """Why `entry` cannot be booked beside `other`."""
+    if entry.content_hash == other.content_hash and set(entry.pages) & set(other.pages):
+        if entry.pages == other.pages:
+            return Reason(_COPY, f"the same file as {other.source}")
+        return Reason(_UNSURE, f"the same file as {other.source}, which was split in another way")
+    if (entry.type == "credit_note") != (other.type == "credit_note"):
+        return None  # a credit note often bears the number of its invoice
+    if entry.number_key and entry.number_key == other.number_key:
+        return _with_the_same_number(entry, other)
+    if entry.amount_key and entry.amount_key == other.amount_key:
+        return _with_the_same_date_and_total(entry, other)
+    return None
+
+
+def _with_the_same_number(entry: Entry, other: Entry) -> Reason | None:
+    other_day = _differ(entry.issue_date, other.issue_date)
+    other_total = _differ(entry.total, other.total) or _differ(entry.currency, other.currency)
+    if entry.type == other.type == "receipt" and other_day:
+        return None  # tills start counting again
+    if other_total:
+        total = f"{other.total} {other.currency or ''}".strip()
+        return Reason(_OTHER_TOTAL, f"{other.source} has the same vendor and number, but a total of {total}")
+    if other_day or entry.type != other.type or None in (entry.total, other.total) or _times_differ(entry, other):
+        return Reason(_UNSURE, f"{other.source} has the same vendor and number, but not the same type, date and total")
+    return Reason(_COPY, f"the same vendor, number and total as {other.source}")
+
+
+def _with_the_same_date_and_total(entry: Entry, other: Entry) -> Reason | None:
+    numbers = (fold(document.invoice_number or "") or None for document in (entry, other))
+    if _differ(*numbers) or _differ(entry.currency, other.currency) or _times_differ(entry, other):
+        return None
+    vendor, other_vendor = vendor_key(entry.vendor_name), vendor_key(other.vendor_name)
+    if vendor and vendor == other_vendor:
+        if entry.type == other.type == "receipt" and entry.issue_time and other.issue_time:
+            return Reason(_COPY, f"the same vendor, date, time and total as {other.source}")
+        return Reason(
+            _UNSURE, f"{other.source} has the same vendor, date and total; no number or time tells them apart"
+        )
+    if fuzz.partial_ratio(vendor, other_vendor) >= _ALIKE and vendor:
+        return Reason(_UNSURE, f"{other.source} has the same date and total, from {other.vendor_name}")
+    return None
+
+
+def _differ(one: object, other: object) -> bool:
+    return one is not None and other is not None and one != other
+
+
+def _times_differ(entry: Entry, other: Entry) -> bool:
+    """One reading may have the seconds where the other has not."""
+    one, another = entry.issue_time or "", other.issue_time or ""
+    return entry.type == other.type == "receipt" and not (one.startswith(another) or another.startswith(one))

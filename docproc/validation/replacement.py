@@ -1,0 +1,62 @@
+"""What becomes of booked documents when their file is replaced: a booked value is never changed quietly."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from docproc.core.names import fold
+from docproc.core.record import Reason, Record, Status
+from docproc.storage.warehouse.money import to_decimal
+from docproc.validation.duplicates import vendor_key
+
+
+class Successor(Struct, frozen=True):
+    """A document of the file's new version."""
+
+    record: Record
+    replaces: str | None = None  # the id of a booked document that it agrees with, and whose place it takes
+    contests: str | None = None  # the id of a booked document that the new version no longer bears out
+
+
+def succeed(booked: Sequence[Record], records: Sequence[Record]) -> list[Successor]:
+    """Booked documents that no successor replaces stay booked."""
+    missing = {_key_values(record): record for record in booked}
+    twins = [missing.pop(_key_values(record), None) for record in records]
+    # The review falls on the documents that are new in this version, or on the first if there are none.
+    contesting = {index for index, twin in enumerate(twins) if twin is None} or {0} if missing else set()
+    successors = []
+    for index, (record, twin) in enumerate(zip(records, twins, strict=True)):
+        if index in contesting:
+            same_pages = (lost for lost in missing.values() if set(lost.pages) & set(record.pages))
+            successors.append(_contesting(record, next(same_pages, next(iter(missing.values())))))
+        else:
+            successors.append(Successor(record, twin.id if twin and record.status is Status.ACCEPTED else None))
+    return successors
+
+
+def _key_values(record: Record) -> tuple[str | Decimal | None, ...]:
+    def value(name: str) -> str:
+        return record.fields[name].value if name in record.fields else ""
+
+    return (
+        record.type,
+        vendor_key(value("vendor_name")),
+        fold(value("invoice_number")),
+        value("issue_date"),
+        value("issue_time") if record.type == "receipt" else None,
+        value("currency"),
+        to_decimal(value("total")),
+        to_decimal(value("tax")),
+        fold(value("iban")),
+    )
+
+
+def _contesting(record: Record, booked: Record) -> Successor:
+    names = ("vendor_name", "invoice_number", "issue_date", "total", "currency")
+    values = ", ".join(booked.fields[name].value for name in names if name in booked.fields)
+    reason = Reason("booked_file_changed", f"the file was replaced and differs from what stays booked: {values}")
+    if record.status is Status.REJECTED:
+        return Successor(replace(record, warnings=(reason,)), contests=booked.id)
+    return Successor(replace(record, status=Status.REVIEW, reasons=(reason, *record.reasons)), contests=booked.id)

@@ -1,0 +1,104 @@
+"""Draft records as `understand` leaves them, and a warehouse to publish them to."""
+
+import hashlib
+import sqlite3
+from contextlib import closing
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from docproc.core.page import Box
+from docproc.core.record import Field, Reading, Reason
+from docproc.core.rules import Context
+from docproc.core.settings import Settings
+from docproc.pipeline.publish import publish
+from docproc.pipeline.shard import ReadFile, Understood, save
+from docproc.pipeline.understand import draft
+from docproc.storage.source import SourceFile
+from docproc.storage.store import open_store
+from docproc.storage.warehouse.database import Warehouse
+from docproc.storage.warehouse.records import current_records
+from docproc.storage.warehouse.runs import Run, finish_run, start_run
+
+CONTEXT = Context(date(2026, 4, 1), Settings())
+DOUBT = Reason("doubtful_cut", "it may go on overleaf")
+
+
+def field(value, confidence=0.99):
+    return value if isinstance(value, Field) else Field(value, confidence, value, 1, Box(0.1, 0.2, 0.3, 0.25))
+
+
+def invoice(type="invoice", doubts=(), lines=(), taxes=(), **changes):
+    values = {
+        "vendor_name": "Example Paper Ltd",
+        "invoice_number": "A-100",
+        "issue_date": "2026-03-17",
+        "currency": "EUR",
+        "total": "119.00",
+        **changes,
+    }
+    fields, *tables = (
+        tuple({name: field(value) for name, value in cells.items() if value is not None} for cells in rows)
+        for rows in ([values], lines, taxes)
+    )
+    return Reading(type, fields[0], *tables, doubts)
+
+
+def receipt(**changes):
+    return invoice(**{"type": "receipt", "invoice_number": None, "issue_time": "12:30", **changes})
+
+
+def file(name, *readings, content=None, day=1):
+    """A file with a page for each reading. Its bytes are its own unless `content` names them."""
+    content_hash = hashlib.sha256(repr(content or (name, readings)).encode()).hexdigest()
+    arrival = int(datetime(2026, 4, day, tzinfo=UTC).timestamp()) * 10**9
+    read = ReadFile(SourceFile(f"/inbox/{name}".encode(), name, 100, arrival), content_hash, len(readings))
+    drafts = []
+    for page, reading in enumerate(readings, 1):
+        fields = {name: replace(cell, page=page) if cell.page == 1 else cell for name, cell in reading.fields.items()}
+        drafts.append(draft(read, [page], replace(reading, fields=fields), "ppocr"))
+    return read, drafts
+
+
+def record(reading, name="a.pdf"):
+    return file(name, reading)[1][0]
+
+
+def codes(record):
+    return [reason.code for reason in record.reasons]
+
+
+class Books:
+    def __init__(self, home):
+        self.settings = Settings(home=str(home))
+        self.path = Path(home) / "warehouse.db"
+
+    def start(self, extractor="first"):
+        with Warehouse(self.settings) as warehouse:
+            run = Run("inbox", 0, 0, 0, "0", "{}", extractor=extractor)
+            return warehouse.write(lambda connection: start_run(connection, run))
+
+    def publish(self, run_id, *files):
+        store, key = open_store(self.settings), f"shards/{run_id}"
+        save(store, key, Understood(list(files)))
+        with Warehouse(self.settings) as warehouse:
+            publish([key], run_id, store, warehouse, self.settings)
+
+    def run(self, *files):
+        run_id = self.start()
+        self.publish(run_id, *files)
+        with Warehouse(self.settings) as warehouse:
+            warehouse.write(lambda connection: finish_run(connection, run_id))
+
+    def records(self):
+        with Warehouse(self.settings) as warehouse, warehouse.snapshot() as connection:
+            return list(current_records(connection))
+
+    def statuses(self):
+        return {record.source: (record.status, *codes(record)) for record in self.records()}
+
+    def query(self, sql):
+        """As the sqlite3 shell would, with none of docproc's code."""
+        with closing(sqlite3.connect(self.path)) as connection, connection:
+            return connection.execute(sql).fetchall()

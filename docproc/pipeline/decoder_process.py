@@ -151,9 +151,9 @@ def _receive(pipe: IO[bytes]) -> bytes:
 
 def _listen(messages: "queue.SimpleQueue[bytes]") -> None:
     """The pipe closes however the parent ends. A thread sees that even while a decoder hangs."""
-    with contextlib.suppress(EOFError):
+    with contextlib.suppress(EOFError), os.fdopen(os.dup(0), "rb") as requests:
         while True:
-            messages.put(_receive(sys.stdin.buffer))
+            messages.put(_receive(requests))
     os.killpg(0, signal.SIGKILL)
 
 

@@ -55,7 +55,7 @@ class Strip(NamedTuple):
             flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,
         )
-        return resized(pixels, width, height)
+        return resized(np.asarray(pixels, np.uint8), width, height)
 
 
 class Frame:

@@ -10,6 +10,7 @@ import numpy as np
 import pytesseract
 from PIL import Image
 
+from docproc.core.errors import DocprocError
 from docproc.core.page import Word
 from docproc.reading.geometry import Frame, Grey, page_box, scaled, text_angle
 from docproc.reading.ink import Ink
@@ -70,7 +71,14 @@ class Tesseract:
     def _lines(self, image: Grey, mode: int) -> list[list[_Found]]:
         picture = Image.fromarray(image)
         picture.format = "BMP"  # pytesseract would otherwise spend a tenth of the time on compressing a PNG
-        hocr = pytesseract.image_to_pdf_or_hocr(picture, self._languages, f"--psm {mode} --dpi 300", extension="hocr")
+        try:
+            hocr = pytesseract.image_to_pdf_or_hocr(
+                picture, self._languages, f"--psm {mode} --dpi 300", extension="hocr"
+            )
+        except pytesseract.TesseractError as error:
+            if error.status < 0:  # a crash, which this page may have caused
+                raise
+            raise DocprocError(f"Tesseract does not work: {error.message}") from error
         lines = (element for element in ElementTree.fromstring(hocr).iter() if "x_size" in element.get("title", ""))
         return [words for line in lines if (words := _parse_line(line))]
 

@@ -13,7 +13,10 @@ DATE = re.compile(
     r"|\b\d{1,2}\W{1,2}(?:de )?[^\W\d]{3,12}\W{1,2}(?:de )?(?:19|20)\d\d\b|\b[^\W\d]{3,9}\.? \d{1,2}\w{0,2}, ?\d{4}\b"
 )
 
-_PAGE = r"(?:page|pg|sheet|seite|blatt|pagina|pag|hoja|folha|blad|blz|strona|strana|stranica|stran|str|sida|side|sivu|oldal|sayfa)"
+_PAGE = (
+    r"(?:page|pg|sheet|seite|blatt|pagina|pag|hoja|folha|blad|blz|strona|strana|stranica|stran|sida|side|sivu"
+    r"|oldal|sayfa|str(?=\.? ?\d+ ?(?:/|z|od) ?\d))"  # alone, "Str. 5" is a street
+)
 _OF = r"(?:/|of|von|sur|de|di|van|z|ze|od|av|af|din)"
 _NUMBERED = re.compile(rf"\b{_PAGE}\.?(?: ?(?:no|nr)\.?)?[ :]*(\d{{1,3}})(?: ?(?:{_OF}|\() ?(\d{{1,3}})\b|$)")
 _BARE_NUMBERED = re.compile(rf"(\d{{1,2}}) ?{_OF} ?(\d{{1,2}})")
@@ -51,7 +54,9 @@ class Clues(NamedTuple):
     number: str | None  # the document's own, in a form that survives OCR
     totals: frozenset[str]  # the digits of amounts that are called a total
     continues: bool  # it says that more follows
-    heading: frozenset[str]  # its codes and dates above the first amount, if it is headed like a first page
+    dated: bool
+    priced: bool
+    heading: frozenset[str]  # the codes and dates at its top, if it is headed like a first page
     names_a_bill: bool  # it has both a bill's title and a total
     head_words: frozenset[str]
     codes: frozenset[str]  # every word with a digit
@@ -59,16 +64,23 @@ class Clues(NamedTuple):
 
 def find_clues(page: Page) -> Clues:
     rows = [" ".join(_plain(line.text) for line in row) for row in page.rows]
-    first_amount = next((index for index, row in enumerate(rows) if AMOUNT.search(row)), len(rows))
-    head = rows[: min(first_amount, 25)]
-    dated = any(DATE.search(line.text) for line in page.lines if line.row < len(head) and len(line.words) <= 8)
-    headed = dated and 4 <= first_amount < len(rows)
+    priced = [bool(AMOUNT.search(row)) for row in rows]
+    # A document's own date stands in a short line, and not beside an amount as that of an item does.
+    dated_rows = [
+        index
+        for index, row in enumerate(page.rows)
+        if not priced[index] and any(len(line.words) <= 8 and DATE.search(line.text) for line in row)
+    ]
+    head = [row for row, has_amount in zip(rows[:25], priced, strict=False) if not has_amount]
+    headed = len(head) >= 4 and any(index < 25 and sum(priced[:index]) <= 2 for index in dated_rows)
     totals = frozenset(_totals(rows))
     return Clues(
         numbering=next(_numberings(page), None),
         number=next(_numbers(page), None),
         totals=totals,
         continues=any(_CARRIED.search(row) for row in rows[len(rows) // 2 :]),
+        dated=bool(dated_rows),
+        priced=any(priced),
         heading=_codes(head) if headed else frozenset(),
         names_a_bill=bool(totals) and any(_TITLED.search(row) for row in rows[:25]),
         head_words=frozenset(re.findall(r"[a-z]{3,}", " ".join(rows[:8]))),

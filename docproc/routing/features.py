@@ -101,7 +101,9 @@ def picture(page: Page) -> Floats:
         return np.ones(_PICTURE_SIZE[::-1], np.float32)
     image = Image.open(BytesIO(page.image))
     image.draft("L", (image.width // 2, image.height // 2))
-    return np.asarray(image.convert("L").resize(_PICTURE_SIZE, Image.Resampling.BILINEAR), np.float32) / 255
+    pixels = np.array(image.convert("L").resize(_PICTURE_SIZE, Image.Resampling.BILINEAR), np.float32)
+    pixels /= 255
+    return pixels
 
 
 def picture_features(pixels: Floats) -> Floats:

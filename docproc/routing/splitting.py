@@ -15,6 +15,7 @@ from docproc.routing.clues import Clues, Numbering, find_clues
 # Far below one half: a page that is extracted in vain costs a look, but a filed invoice is never paid.
 LEAST_PAYABLE = 0.1
 _SURE = 0.8
+_NEW_CODES = 5  # numbers and dates at the top of a page that make it look like another document's first
 _SELF_CONTAINED = ("letter", "memo", "email", "resume", "questionnaire")
 
 
@@ -113,27 +114,27 @@ def _after_other(document: _Document, sheet: _Sheet) -> _Verdict:
 
 def _without_numbers(document: _Document, sheet: _Sheet) -> _Verdict:
     """Two payable pages, of which at least one shows no document number."""
-    clues, last = sheet.clues, document.sheets[-1].clues
-    if clues.numbering:  # "page 1"
-        if not clues.totals and not clues.heading and not clues.number:
-            return _Verdict.JOIN  # terms with their own numbering
-        return _Verdict.CUT if document.totals and not clues.totals & document.totals else _Verdict.CUT_IN_DOUBT
-    if sheet.kind.label == "receipt" and clues.totals and document.totals:
-        # The same total again is a card slip, a copy or a second purchase.
+    clues, last = sheet.clues, document.sheets[-1]
+    headed = clues.dated and (clues.priced or clues.numbering or sheet.kind.payable >= _SURE)
+    if not (clues.totals or clues.number or headed):
+        return _Verdict.JOIN  # terms, more items, or a stamp on the back
+    own_total = clues.totals and not clues.totals & document.totals
+    complete = last.clues.numbering and not _open_ended(last.clues.numbering)
+    if clues.numbering or complete:  # this is a page 1, or that was the last page
+        return _Verdict.CUT if own_total or clues.number else _Verdict.CUT_IN_DOUBT
+    if any(each.kind.label == "receipt" and each.kind.confidence >= _SURE for each in (last, sheet)):
         if clues.totals & document.totals:
-            return _Verdict.JOIN_IN_DOUBT
-        if sheet.kind.confidence >= _SURE and (clues.heading or clues.number):
-            return _Verdict.CUT
-        return _Verdict.CUT_IN_DOUBT
+            return _Verdict.JOIN_IN_DOUBT  # a card slip, a copy or a second purchase
+        return _Verdict.CUT if own_total and document.totals and clues.dated else _Verdict.CUT_IN_DOUBT
     if document.number in clues.codes or clues.number in document.codes:
         return _Verdict.JOIN
-    if clues.heading <= document.codes and not clues.number:
-        return _Verdict.JOIN  # no heading, or nothing new in it
-    if _more_to_come(last):
+    if _more_to_come(last.clues):
         return _Verdict.JOIN_IN_DOUBT if clues.number else _Verdict.JOIN
+    if len(clues.heading - document.codes) < _NEW_CODES and not clues.number:
+        return _Verdict.JOIN_IN_DOUBT if own_total and document.totals and clues.dated else _Verdict.JOIN
     if not document.totals:
         return _Verdict.JOIN_IN_DOUBT
-    clear = clues.number and clues.heading and not clues.totals & document.totals
+    clear = own_total and clues.heading and (clues.number or clues.names_a_bill)
     return _Verdict.CUT if clear else _Verdict.CUT_IN_DOUBT
 
 

@@ -103,7 +103,7 @@ def _needs_whole_ocr(sound: list[Word], unsound: list[Word], pictures: list[Box]
     pictured = np.zeros_like(bare)
     for box in pictures:
         pictured[_area(box, bare)] = 1
-    return characters < 200 and np.count_nonzero(pictured) > 4 * _LETTER_AREA * characters
+    return characters < 200 and int(np.count_nonzero(pictured)) > 4 * _LETTER_AREA * characters
 
 
 def _unexplained(page: pdfium.PdfPage, rotation: int, pictures: list[Box], unsound: list[Word]) -> Grey:

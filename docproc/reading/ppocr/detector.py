@@ -76,7 +76,31 @@ def _outlines(cores: Floats) -> list[NDArray[np.int32]]:
     return outlines
 
 
-def strip_of(outline: NDArray[np.float64], page_angle: float) -> Strip:
+def strips_of(outlines: list[NDArray[np.float64]], page_angle: float) -> list[Strip]:
+    """A core that breaks off within a word is joined up, or the letter at the break would be read twice."""
+    pieces = sorted(((_strip(outline, page_angle), outline) for outline in outlines), key=lambda piece: piece[0].x)
+    joined: list[tuple[Strip, NDArray[np.float64]]] = []
+    for strip, outline in pieces:
+        for index, (earlier, start) in enumerate(joined):
+            if abs(strip.y - earlier.y) < earlier.length + strip.length and _runs_into(earlier, strip):
+                whole = np.vstack([start, outline])
+                joined[index] = _strip(whole, page_angle), whole
+                break
+        else:
+            joined.append((strip, outline))
+    return [strip for strip, _ in joined]
+
+
+def _runs_into(first: Strip, second: Strip) -> bool:
+    (end_x, end_y), (start_x, start_y) = first.at(1), second.at(0)
+    cos, sin = math.cos(first.angle), math.sin(first.angle)
+    overlap = (end_x - start_x) * cos + (end_y - start_y) * sin
+    offset = (end_y - start_y) * cos - (end_x - start_x) * sin
+    small, large = sorted((first.height, second.height))
+    return 0.2 * small < overlap < 2 * small and abs(offset) < 0.25 * small and large < 1.5 * small
+
+
+def _strip(outline: NDArray[np.float64], page_angle: float) -> Strip:
     """The whole line around a core, reading the way its page does where its own shape does not tell."""
     core = Strip.around(outline)
     turn = (core.angle - page_angle + math.pi / 2) % math.pi - math.pi / 2

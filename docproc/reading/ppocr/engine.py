@@ -7,7 +7,7 @@ import numpy as np
 from docproc.core.page import Word
 from docproc.reading.engines import ModelFiles
 from docproc.reading.geometry import Frame, Grey, Strip, text_angle
-from docproc.reading.ppocr.detector import Detector, strip_of
+from docproc.reading.ppocr.detector import Detector, strips_of
 from docproc.reading.ppocr.recogniser import Recogniser, Token
 from docproc.reading.recognition import Recognition, worth_rereading
 
@@ -29,7 +29,7 @@ class PpOcr:
         if angle > math.pi / 4:  # lines are found better when they lie level
             image, angle = np.ascontiguousarray(np.rot90(image)), angle - math.pi / 2
             outlines = self._detector.find(image)
-        strips = [strip_of(outline, angle) for outline in outlines]
+        strips = strips_of(outlines, angle)
 
         lines = {strip: self._line(image, strip) for strip in (_samples(strips) if straighten else ())}
         if lines and (certainty := _certainty(lines)) < 0.93:

@@ -18,7 +18,8 @@ _STEP = 8  # pixels to a time step
 _WIDTHS = (32, 48, 64, 80, 96, 120, 144, 176, 208, 248, 296, 352, 416, 496, 592, 704, 840, 1000, 1200, 1440, 1760, 2400)
 _CROWDED = 0.63  # characters to a time step; beyond this, doubled and thin letters go missing
 _PUNCTUATION = "–—‘’“”•‰№™−"
-_BLANK = 0
+_BLANK, _SPACE = 0, 1
+_FAINT_SPACE = 0.1  # a probability of a space that counts where the ink has a gap too
 
 
 class Token(NamedTuple):
@@ -70,7 +71,7 @@ class _Character(NamedTuple):
 
 
 def decode(probabilities: Floats, characters: list[str], crop: Grey) -> list[Token]:
-    """Greedy CTC decoding of (time step, character), where the blank is the first character."""
+    """Greedy CTC decoding of (time step, character), where the blank and the space are the first two."""
     best = probabilities.argmax(axis=1)
     certainty = probabilities.max(axis=1)
     starts = np.flatnonzero(np.diff(best, prepend=-1)).tolist()
@@ -88,7 +89,7 @@ def decode(probabilities: Floats, characters: list[str], crop: Grey) -> list[Tok
     for character in found:
         if character.text == " ":
             words.append([])
-        elif words[-1] and _apart(words[-1][-1].x, character.x, pitch, blank):
+        elif words[-1] and _apart(words[-1][-1], character, pitch, blank, probabilities[:, _SPACE]):
             words.append([character])
         else:
             words[-1].append(character)
@@ -111,9 +112,17 @@ def _blank_columns(crop: Grey) -> bytes:
     return bytes((contrast < 0.35 * contrast.max()).astype(np.uint8))
 
 
-def _apart(left: float, right: float, pitch: float, blank: bytes) -> bool:
-    """Whether a space as wide as a character lies between two of them. The network sometimes leaves it out."""
-    return right - left > 1.5 * pitch and b"\1" * max(6, round(1.05 * pitch)) in blank[int(left) : int(right)]
+def _apart(last: _Character, following: _Character, pitch: float, blank: bytes, spaces: Floats) -> bool:
+    """Whether the network left out a space between two characters: a wide gap, or one where it had a doubt."""
+    left, right = last.x, following.x
+    between = blank[int(left) : int(right)]
+    if b"\1" * max(4, round(0.45 * pitch)) not in between:
+        return False
+    if right - left > 1.5 * pitch and b"\1" * max(6, round(1.05 * pitch)) in between:
+        return True
+    if following.text in "@.," or {last.text, following.text} <= set("0123456789.,-/"):
+        return False  # a number is never cut on so little
+    return bool(spaces[int(left / _STEP) : int(right / _STEP) + 1].max() > _FAINT_SPACE)
 
 
 def _load_alphabet(path: str) -> list[str]:

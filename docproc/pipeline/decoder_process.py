@@ -6,6 +6,7 @@ It is a plain subprocess: multiprocessing would import the user's script again, 
 import contextlib
 import os
 import queue
+import shutil
 import signal
 import subprocess
 import sys
@@ -91,7 +92,7 @@ class DecoderProcess:
         self._scratch = tempfile.TemporaryDirectory(prefix="docproc-")
         search_path = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), *sys.path]))
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
+            [sys.executable, "-P", "-m", __name__, self._scratch.name],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
@@ -149,12 +150,13 @@ def _receive(pipe: IO[bytes]) -> bytes:
     return data
 
 
-def _listen(messages: "queue.SimpleQueue[bytes]") -> None:
+def _listen(messages: queue.SimpleQueue[bytes], scratch: str) -> None:
     """The pipe closes however the parent ends. A thread sees that even while a decoder hangs."""
     with contextlib.suppress(EOFError), os.fdopen(os.dup(0), "rb") as requests:
         while True:
             messages.put(_receive(requests))
-    os.killpg(0, signal.SIGKILL)
+    shutil.rmtree(scratch, ignore_errors=True)
+    os.killpg(os.getpid(), signal.SIGKILL)
 
 
 def _failure(error: Exception) -> _Reply:
@@ -167,11 +169,11 @@ def _failure(error: Exception) -> _Reply:
     return _Reply(crash=traceback.format_exception_only(error)[0].strip()[:200])
 
 
-def _serve() -> None:
+def _serve(scratch: str) -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints must not get among the replies
     messages: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(messages,), daemon=True).start()
+    threading.Thread(target=_listen, args=(messages, scratch), daemon=True).start()
 
     from docproc.reading.reader import Reader
 
@@ -191,4 +193,4 @@ def _serve() -> None:
 
 
 if __name__ == "__main__":
-    _serve()
+    _serve(sys.argv[1])

@@ -33,7 +33,7 @@ class ImageFile:
                     self._image.seek(frame)
                 except EOFError:
                     break
-                _check_size(self._image, settings.max_megapixels)
+                check_size(*self._image.size, settings.max_megapixels)
                 if frame == 0 or not self._image.getexif().get(_SUBFILE_TYPE, 0) & _THUMBNAIL:
                     self._frames.append(frame)
         self.page_count = len(self._frames)
@@ -68,8 +68,8 @@ class ImageFile:
             raise UnreadableFileError("corrupt", f"The {self._format} image is damaged or cut short.") from error
 
 
-def _check_size(image: Image.Image, limit: int) -> None:
-    megapixels = image.width * image.height / 1e6
+def check_size(width: int, height: int, limit: int) -> None:
+    megapixels = width * height / 1e6
     if megapixels > limit:
         message = f"The image has {megapixels:,.0f} megapixels, and the limit (max_megapixels) is {limit:,}."
         raise UnreadableFileError("too_large", message)

@@ -49,7 +49,7 @@ def _open(path: Path, settings: Settings) -> Source:
         return ImageFile(path, image_format, settings)
     # A PDF may follow a few stray bytes, but an archive that starts with one is still an archive.
     if b"%PDF-" in head and not head.startswith(b"PK\3\4"):
-        return PdfFile(path)
+        return PdfFile(path, settings)
     raise UnreadableFileError("unsupported", f"The file is {_description(head)}; {_READABLE}.")
 
 

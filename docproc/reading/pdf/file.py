@@ -10,14 +10,17 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from docproc.core.errors import UnreadableFileError
+from docproc.core.settings import Settings
 from docproc.reading.geometry import Grey
+from docproc.reading.images import check_size
 
 _DAMAGED = "The PDF is damaged or cut short."
 _LONGEST_SIDE = 16_000  # pixels
 
 
 class PdfFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, settings: Settings) -> None:
+        self._max_megapixels = settings.max_megapixels
         try:
             self._document = pdfium.PdfDocument(path)
         except pdfium.PdfiumError as error:
@@ -46,6 +49,9 @@ class PdfFile:
                 page.close()
                 page = self._document[number - 1]
             with contextlib.closing(page):
+                for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
+                    width, height = image.get_px_size()
+                    check_size(width, height, self._max_megapixels)
                 yield page
         except pdfium.PdfiumError as error:
             raise UnreadableFileError("corrupt", f"Page {number} of the PDF is damaged.") from error

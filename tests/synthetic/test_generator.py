@@ -13,7 +13,7 @@ from docproc.core import rules
 from docproc.core.identifiers import compact, is_iban, is_mistyped_tax_id
 from docproc.core.names import fold
 from docproc.core.schema import FIELDS, LABELS, Kind, key_fields
-from docproc.training.synthetic import KINDS, generate
+from docproc.training.synthetic import KINDS, generate, generate_other
 from docproc.training.synthetic.locales import languages
 
 
@@ -131,3 +131,12 @@ def test_a_scan_turned_back_has_its_ink_in_the_boxes(documents):
             darkest, lightest = upright.crop(box).getextrema()
             contrasts.append(lightest - darkest)
         assert sum(contrast > 60 for contrast in contrasts) > 0.95 * len(contrasts), document.seed
+
+
+def test_other_pages_are_no_bills_and_fit_their_sheet():
+    examples = [generate_other(seed).example for seed in range(60)]
+    assert {example.truth["type"] for example in examples} == {"letter", "email", "memo", "specification"}
+    for example in examples:
+        assert not example.entities
+        assert len(example.pages[0].words) > 20
+        assert all(0 <= edge <= 1 for word in example.pages[0].words for edge in word.box)

@@ -21,6 +21,7 @@ from docproc.training.synthetic.blocks import (
 )
 from docproc.training.synthetic.draft import Draft, Pair
 from docproc.training.synthetic.header import Header
+from docproc.training.synthetic.parties import faker
 from docproc.training.synthetic.text import Text, Value, join
 from docproc.training.synthetic.totals import second_currency
 
@@ -94,6 +95,19 @@ def notes(draft: Draft, width: float) -> list[Block]:
     blocks = [text(line, draft.font, width) for line in lines]
     if dice.chance(0.25):
         blocks.append(text(" ".join(dice.some(voice.language.words["legal"], 1, 2)), draft.small, width))
+    if dice.chance(0.1):
+        # News and small print, with a name, a date and a price that are none of the bill's values.
+        words = faker(dice, voice.language.countries[0]).words(dice.randint(10, 30))
+        extras = [
+            bill.vendor.brand,
+            bill.vendor.site,
+            bill.vendor.phone,
+            draft.earlier(300),
+            draft.amount(cents(dice.uniform(1, 99)), symbol=True),
+        ]
+        prose: list[Text] = [*words, *dice.some(extras, 1, 3)]
+        dice.shuffle(prose)
+        blocks.append(text([join(" ", prose), "."], dice.choice([draft.font, draft.small]), width))
     if dice.chance(0.3):
         blocks.append(within(text(voice.say("thanks"), draft.font, width), width, dice.favour([LEFT, CENTRE])))
     if dice.chance(0.13):

@@ -54,7 +54,8 @@ class Draft:
         self._iban = grouped(bill.iban, 4) if dice.chance(0.65) else bill.iban
         self._tax_caption = dice.favour(bill.vendor.country.tax_id_captions)
         self._tax_id = bill.vendor.tax_id
-        self.tax_name = bill.taxes[0].name if bill.taxes else bill.vendor.country.tax[0]
+        names = {tax.name for tax in bill.taxes} or {bill.vendor.country.tax[0]}
+        self.tax_name = names.pop() if len(names) == 1 else "Tax"
         self.tax_number: Pair | None = None  # printed beside the VAT id, so without a label
         if bill.vendor.country.tax_number:
             caption, number = dice.fill(dice.choice(bill.vendor.country.tax_number)).split(": ")

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from docproc.training.synthetic.blocks import CENTRE, LEFT, RIGHT, Block, fit, grid, spread, stack, text
 from docproc.training.synthetic.draft import Draft, Pair, identifier
-from docproc.training.synthetic.text import Text, join
+from docproc.training.synthetic.text import Text, Value, join
 
 
 def number_caption(draft: Draft) -> str:
@@ -25,6 +25,8 @@ def document_facts(draft: Draft, has_number: bool, has_date: bool) -> list[Pair]
     if not has_date or dice.chance(0.2):
         key = "invoice_date" if invoice and dice.chance(0.6) else "date"
         main.insert(dice.favour([1, 1, 0]), (caption(key), dated))
+    if len(main) == 2 and dice.chance(0.05):
+        main = [([number_caption(draft), " / ", caption("date")], [draft.number(), " / ", draft.issued()])]
     if invoice and dice.chance(0.2 if bill.paid == bill.total else 0.58):
         main.append((caption("due_date"), draft.due()))
     extras: list[Pair] = []
@@ -36,7 +38,8 @@ def document_facts(draft: Draft, has_number: bool, has_date: bool) -> list[Pair]
     if wanted(0.42):
         extras.append((caption("customer_no"), dice.fill(dice.choice(["^####", "?^#####", "^#######", "00^##"]))))
     if wanted(0.3) and bill.kind != "order":
-        extras.append((caption("po"), identifier(bill.order, "po_number")))
+        ordered = [" ", voice.sentence("dated", date=draft.earlier())] if dice.chance(0.15) else ""
+        extras.append((caption("po"), [identifier(bill.order, "po_number"), ordered]))
     if wanted(0.28):
         extras.append((caption("delivery_date"), draft.earlier(dice.choice([0, 12]))))
     if wanted(0.1):
@@ -44,6 +47,12 @@ def document_facts(draft: Draft, has_number: bool, has_date: bool) -> list[Pair]
     if wanted(0.6 if recurring else 0.08):
         extras.append((caption("period"), draft.period()))
     extras += [(voice.any("other_no"), draft.other_number()) for _ in range(2) if wanted(0.16)]
+    if wanted(0.08):  # a form's box that was left empty
+        extras.append((voice.any(dice.choice(["other_no", "po", "contact"])), dice.favour(["", "-"])))
+    if wanted(0.05):
+        extras.append((voice.say("buyer"), Value(bill.buyer.name, "customer_name", bill.buyer.name)))
+    if wanted(0.07):
+        extras += dice.some([(caption("phone"), bill.vendor.phone), (caption("email"), bill.vendor.email)], 1, 2)
     if wanted(0.18):
         extras.append((caption("contact"), bill.vendor.contact))
     if wanted(0.22) and bill.type != "receipt":

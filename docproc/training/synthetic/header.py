@@ -193,6 +193,13 @@ class Header:
         body = stack([text(name, font, room, align), draft.lines(rest, room, align)], spacing, align)
         return beside([heading, body], 10) if aside else stack([heading, body], dice.uniform(1, 5), align)
 
+    def _broken(self, name: Value) -> Value:
+        """Address forms have short lines, so a long name is often typed on two."""
+        words = name.text.split()
+        if len(words) < 4 or self.draft.dice.chance(0.8):
+            return name
+        return name._replace(text=f"{' '.join(words[:2])}\n{' '.join(words[2:])}")
+
     def _form(self, role: str, name: Text, place: Text, more: list[Pair], width: float) -> Block:
         draft, caption = self.draft, self.draft.voice.caption
         headed = draft.dice.chance(0.65)
@@ -214,17 +221,19 @@ class Header:
         groups = [draft.contacts() if dice.chance(0.7) else [], ids]
         dice.shuffle(groups)
         details = [join("  ", group) for group in groups] if wide else [*groups[0], *groups[1]]
-        owner = draft.bill.vendor.contact if dice.chance(0.06) else ""
+        owner = dice.weighted(
+            {"": 89, draft.bill.vendor.contact: 6, draft.voice.any("slogans"): 3, draft.voice.any("department"): 2}
+        )
         caption = draft.voice.caption("seller") if self._captioned and self._parties_abreast else ""
         if not caption and dice.chance(0.07):
             caption = draft.voice.caption("seller")
-        name = "" if self.names_vendor and not caption and dice.chance(0.25) else draft.vendor_name()
+        name = "" if self.names_vendor and not caption and dice.chance(0.25) else self._broken(draft.vendor_name())
         self.names_vendor = self.gives_address = True
         return self._named(caption, name, [owner, draft.vendor_address(separator), *details], width, align)
 
     def _buyer_lines(self) -> tuple[Text, list[Text]]:
         draft, dice, buyer = self.draft, self.draft.dice, self.draft.bill.buyer
-        name: Text = Value(buyer.name, "customer_name", buyer.name)
+        name: Text = self._broken(Value(buyer.name, "customer_name", buyer.name))
         rest: list[Text] = [dice.favour(["\n", "\n", "\n", "\n", ", "]).join(buyer.address)] * dice.chance(0.95)
         if buyer.name != buyer.brand and dice.chance(0.3):
             contact = join(" ", [draft.voice.any("attention") * dice.chance(0.6), buyer.contact])
@@ -232,10 +241,14 @@ class Header:
                 name, rest = contact, [name, *rest]
             else:
                 rest.insert(0, contact)
+        elif buyer.name != buyer.brand and dice.chance(0.15):
+            rest.insert(0, draft.voice.any("department"))
+        elif buyer.name == buyer.brand and dice.chance(0.25):
+            name = [draft.voice.any("attention"), dice.choice([" ", "\n"]), name]
         return name, rest
 
     def _buyer(self, width: float, align: float) -> Block:
-        draft, dice, voice, buyer = self.draft, self.draft.dice, self.draft.voice, self.draft.bill.buyer
+        dice, voice, buyer = self.draft.dice, self.draft.voice, self.draft.bill.buyer
         if dice.chance(0.03):
             return Block()
         if self._as_form:

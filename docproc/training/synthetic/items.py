@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from docproc.training.synthetic.bill import Item, cents
+from docproc.training.synthetic.bill import ZERO, Item, cents
 from docproc.training.synthetic.blocks import CENTRE, LEFT, RIGHT, Block, beside, fit, stack, table_row, text
 from docproc.training.synthetic.draft import Draft
 from docproc.training.synthetic.fonts import WHITE
 from docproc.training.synthetic.text import NBSP, Text, Value, fill, pieces
 
-_MONEY = ("unit_price", "gross_price", "amount", "gross_amount", "line_tax")
+_MONEY = ("unit_price", "gross_price", "amount", "gross_amount", "line_tax", "paid")
 
 
 @dataclass
@@ -25,6 +25,8 @@ def _columns(draft: Draft) -> list[str]:
         return ["position", "sku", "description", "quantity", "unit"][dice.randint(0, 2) :]
     if bill.kind in ("statement", "reminder"):
         return dice.choice([["date", "description", "amount"], ["description", "date", "due_date", "amount"]])
+    if bill.kind == "hotel" and dice.chance(0.4):  # a folio of charges and credits
+        return ["date", "description", *["quantity"] * dice.chance(0.4), "amount", "paid"]
     singles = all(item.quantity == 1 and not item.percent_off for item in bill.items)
     figures = dice.weighted(
         {"quantity unit_price": 8, "unit_price quantity": 1.5, "": 7 * singles, "quantity": 0.4 + singles}
@@ -85,6 +87,8 @@ def _cells(draft: Draft, columns: list[str]) -> list[dict[str, Text]]:
                 return Value(printed, "line.description", " ".join(printed.split()), row)
             case "quantity":
                 return [draft.quantity(item.quantity, row), NBSP + unit if with_unit else times]
+            case "paid":
+                return ""
             case "unit":
                 return unit
             case "unit_price":
@@ -170,7 +174,7 @@ def item_table(draft: Draft, width: float) -> Table:
     ruled, striped = not stroke and not draft.plain and dice.chance(0.35), not draft.plain and dice.chance(0.1)
     # Some systems give the description a row of its own, over or under the figures.
     apart = dice.weighted({"no": 90, "over": 3, "under": 12 * (at > 0)}) if not stroke else "no"
-    details, groups = dice.chance(0.2), dice.chance(0.08)
+    details, groups, group_sums = dice.chance(0.22), dice.chance(0.1), dice.chance(0.6)
     level, name_font = dice.weighted({0: 8, 0.5: 1.5, 1: 0.5}), font.strong(dice.chance(0.4 if details else 0.06))
     rows = []
     for index, row in enumerate(body):
@@ -190,10 +194,23 @@ def item_table(draft: Draft, width: float) -> Table:
                 else [draft.voice.any("other_no"), " ", draft.other_number()]
             )
             parts.insert(0, table_row([text(title, font.strong())], [whole - 2 * padding[0]], [LEFT], padding))
+        if groups and group_sums and (index % 3 == 2 or index == len(body) - 1) and len(body) > 3:
+            group = sum((item.amount for item in draft.bill.items[index - index % 3 : index + 1]), ZERO)
+            line = [draft.voice.caption("sum"), " ", title, "      ", draft.amount(group, symbol=draft.line_symbols)]
+            parts.append(table_row([text(line, font.strong())], [whole - 2 * padding[0]], [RIGHT], padding))
         rows.append(fit(stack([*parts, draft.rule(whole) if ruled else Block()]), width))
     end = draft.rule(width) if not ruled and not stroke and dice.chance(0.6) else Block()
     if stroke and dice.chance(0.35):
         end = fit(
             table_row([Block(0, dice.uniform(20, 130))] * len(columns), widths, aligns, padding, None, stroke), width
         )
-    return Table(fit(heading, width) if dice.chance(0.97) else Block(), rows, end, padding[0])
+    if "paid" in columns and draft.bill.paid:
+        payment = {
+            "date": draft.earlier(0),
+            "description": draft.voice.say("card"),
+            "paid": draft.amount(draft.bill.paid, "paid", symbol=draft.line_symbols),
+        }
+        blocks = [text(payment.get(column, ""), font) for column in columns]
+        end = stack([fit(table_row(blocks, widths, aligns, padding, None, stroke), width), end])
+    headed = dice.chance(0.7 if len(columns) == 2 else 0.98)
+    return Table(fit(heading, width) if headed else Block(), rows, end, padding[0])

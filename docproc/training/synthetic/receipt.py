@@ -227,6 +227,11 @@ class _Till:
         dice, voice = self.dice, self.voice
         lines: list[Text] = list(dice.some(voice.language.words["farewell"], 0, 2))
         lines += [self.bill.vendor.site] * dice.chance(0.2)
+        if dice.chance(0.1):
+            lines += [self.draft.vendor_name(), *self.draft.inline(self.draft.tax_ids()[:1])]
+        if self.bill.trade == "dishes" and self.bill.vendor.country.net_receipts and dice.chance(0.35):
+            suggested = [f"{share}% = {voice.digits(cents(self.bill.net * share / 100))}" for share in (15, 18, 20)]
+            lines.insert(0, join("\n", [voice.say("tip"), *suggested]))
         if dice.chance(0.12):
             lines.insert(0, voice.pair(voice.any("loyalty"), voice.digits(cents(dice.uniform(0.2, 30)))))
         blocks = [self._line(line) for line in lines]

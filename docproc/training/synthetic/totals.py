@@ -35,7 +35,7 @@ def _tax_rows(draft: Draft, key: str) -> list[Pair]:
         template = "{tax}      {rate}      {base}"
     for row, tax in enumerate(bill.taxes):
         base = draft.amount(tax.base, "tax.base", row)
-        name = tax.name if voice.native else draft.tax_name
+        name = tax.name if draft.tax_name == "Tax" else draft.tax_name
         caption = fill(template, {"tax": name, "rate": voice.rate(tax.rate, row), "base": base})
         rows.append((caption, draft.amount(tax.amount, "tax.amount" if several else "tax", row)))
     pairs: list[Pair] = list(rows)

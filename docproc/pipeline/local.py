@@ -50,6 +50,7 @@ class Runner:
         self._in_flight: deque[Future[Shard]] = deque()
         self._waiting: Iterator[Shard] = iter(())
         self._stack = contextlib.ExitStack()
+        self.has_read_pages = False
 
     def __enter__(self) -> Self:
         # In reverse on leaving: the processes end first, which frees the threads.
@@ -92,6 +93,8 @@ class Runner:
     def _read(self, shard: Shard, outcome: Future[Shard]) -> None:
         with _failing(outcome):
             pages = read(*shard, self._decoders, self._on_read)
+            if pages:
+                self.has_read_pages = True
             if self._model_workers:
                 self._model_workers.expect(pages)
             self._understanding.submit(self._understand, shard, outcome)

@@ -1,6 +1,7 @@
 """`docproc run`: the four steps over a source, into the warehouse."""
 
 import time
+from importlib import import_module
 from typing import Protocol
 
 from docproc.core.settings import Settings
@@ -47,6 +48,9 @@ def _process(
         ready: list[str] = []
         next_publishing = 0.0
         while runner.is_busy:
+            if runner.has_read_pages:
+                # It takes seconds, which are better spent while the models load than after.
+                import_module("docproc.validation.suite")
             ready += [shard.key for shard in runner.completed(timeout_s=0.5)]
             if ready and (time.monotonic() >= next_publishing or not runner.is_busy):
                 progress.published(publish(ready, manifest.run_id, store, warehouse, settings))

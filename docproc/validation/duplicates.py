@@ -13,6 +13,7 @@ from docproc.storage.warehouse.money import to_decimal, to_e4
 
 _COPY, _UNSURE, _OTHER_TOTAL = "duplicate", "possible_duplicate", "total_differs"
 _BEST_FIRST = (Status.ACCEPTED, Status.REVIEW, Status.FILED)
+_ANY_NUMBER = "*"
 _ALIKE = 85  # out of 100: two readings of one vendor's name
 
 
@@ -47,7 +48,7 @@ def settle(entries: Iterable[Entry], last_finished_run: int) -> dict[str, Standi
     standings: dict[str, Standing] = {}
     earlier: dict[Hashable, list[Entry]] = defaultdict(list)
     for entry in sorted(entries, key=precedence):
-        rivals = [] if booked_earlier(entry) else [other for link in _links(entry) for other in earlier[link]]
+        rivals = [] if booked_earlier(entry) else [other for link in _sought(entry) for other in earlier[link]]
         found = [(other, reason) for other in sorted(rivals, key=precedence) if (reason := _compare(entry, other))]
         copied = next(((other, reason) for other, reason in found if reason.code == _COPY), None)
         if copied and not entry.contests:
@@ -57,7 +58,7 @@ def settle(entries: Iterable[Entry], last_finished_run: int) -> dict[str, Standi
             links = _page_links(entry) if entry.content_hash != original.content_hash else []
         else:
             standings[entry.id] = Standing(Status.REVIEW, reason=found[0][1]) if found else Standing(entry.own_status)
-            links = _links(entry)
+            links = _offered(entry)
             for other, reason in found:
                 # Of two sound documents with one number and two totals, neither is the right one to book unseen.
                 is_open = standings[other.id].status is Status.ACCEPTED and not booked_earlier(other)
@@ -72,8 +73,22 @@ def _page_links(entry: Entry) -> list[Hashable]:
     return [(entry.content_hash, page) for page in entry.pages]
 
 
-def _links(entry: Entry) -> list[Hashable]:
-    return [*_page_links(entry), *filter(None, (entry.number_key, entry.amount_key))]
+def _offered(entry: Entry) -> list[Hashable]:
+    return _links(entry, _number(entry), _ANY_NUMBER)
+
+
+def _sought(entry: Entry) -> list[Hashable]:
+    """Thousands of bills may share a date and a total, so those with other numbers are not even looked at."""
+    return _links(entry, number, None) if (number := _number(entry)) else _links(entry, _ANY_NUMBER)
+
+
+def _links(entry: Entry, *numbers: str | None) -> list[Hashable]:
+    by_amount = [(entry.amount_key, number) for number in numbers if entry.amount_key]
+    return [*_page_links(entry), *filter(None, [entry.number_key]), *by_amount]
+
+
+def _number(entry: Entry) -> str | None:
+    return fold(entry.invoice_number or "") or None
 
 
 def _compare(entry: Entry, other: Entry) -> Reason | None:
@@ -105,8 +120,11 @@ def _with_the_same_number(entry: Entry, other: Entry) -> Reason | None:
 
 
 def _with_the_same_date_and_total(entry: Entry, other: Entry) -> Reason | None:
-    numbers = (fold(document.invoice_number or "") or None for document in (entry, other))
-    if _differ(*numbers) or _differ(entry.currency, other.currency) or _times_differ(entry, other):
+    if (
+        _differ(_number(entry), _number(other))
+        or _differ(entry.currency, other.currency)
+        or _times_differ(entry, other)
+    ):
         return None
     vendor, other_vendor = vendor_key(entry.vendor_name), vendor_key(other.vendor_name)
     if vendor and vendor == other_vendor:

@@ -1,5 +1,4 @@
 import hashlib
-import os
 import re
 import subprocess
 import sys
@@ -19,7 +18,7 @@ from docproc.training.synthetic.locales import languages
 
 @pytest.fixture(scope="module")
 def documents():
-    return [generate(seed) for seed in range(int(os.environ.get("GEN_N", 400)))]
+    return [generate(seed) for seed in range(400)]
 
 
 def amounts(truth):

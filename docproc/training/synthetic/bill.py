@@ -173,7 +173,7 @@ def _items(
     low, high = (1, 60) if kind == "receipt" and trade == "goods" else _PRICES[trade]
     high = high * dice.choice([1, 1, 1, 1, 8]) if kind != "receipt" else high
     round_prices, line_discounts, singles = dice.chance(0.35), dice.chance(0.12), dice.chance(0.25)
-    items = []
+    items: list[Item] = []
     for index in range(count):
         price = cents(low * (high / low) ** dice.random() * level)
         if trade != "fuel" and (round_prices or (level > 9 and dice.chance(0.6))):

@@ -123,8 +123,12 @@ def barcode(draft: Draft, width: float, height: float) -> Block:
 
 def payment_slip(draft: Draft, width: float) -> Block:
     dice, voice, buyer = draft.dice, draft.voice, draft.bill.buyer
-    payee = [voice.say("holder"), voice.colon], draft.vendor_name(), draft.vendor_address()
-    payer = [voice.say("buyer"), voice.colon], Value(buyer.name, "customer_name", buyer.name), *buyer.address
+    payee: list[Text] = [[voice.say("holder"), voice.colon], draft.vendor_name(), draft.vendor_address()]
+    payer: list[Text] = [
+        [voice.say("buyer"), voice.colon],
+        Value(buyer.name, "customer_name", buyer.name),
+        *buyer.address,
+    ]
     found: list[Pair] = [facts.headline_amount(draft), facts.payment_reference(draft)]
     found += [("IBAN", draft.iban())] * bool(draft.bill.iban)
     optional = [
@@ -134,7 +138,7 @@ def payment_slip(draft: Draft, width: float) -> Block:
     ]
     found += dice.some(optional, 1, 3)
     dice.shuffle(found)
-    parties = stack([draft.lines(list(lines), width * 0.4, font=draft.small) for lines in (payee, payer)], 7)
+    parties = stack([draft.lines(lines, width * 0.4, font=draft.small) for lines in (payee, payer)], 7)
     columns = [parties, facts.facts_block(draft, found, width * 0.55, LEFT)][:: dice.choice([1, -1])]
     return stack([draft.rule(width), text(voice.say("slip"), draft.font.strong(), width), spread(columns, width)], 6)
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from docproc.training.synthetic import closing
 from docproc.training.synthetic.bill import ZERO
 from docproc.training.synthetic.blocks import CENTRE, LEFT, RIGHT, Block, gap, spread, stack, text, within
-from docproc.training.synthetic.draft import Draft
+from docproc.training.synthetic.draft import Draft, Pair
 from docproc.training.synthetic.facts import number_caption
 from docproc.training.synthetic.header import Header
 from docproc.training.synthetic.items import Table, item_table
@@ -87,7 +87,7 @@ def _browser_lines(draft: Draft) -> list[Block]:
 
 def _running_head(draft: Draft, width: float) -> Block:
     dice = draft.dice
-    facts = [
+    facts: list[Pair] = [
         (number_caption(draft), draft.number()),
         *[(draft.voice.caption("date"), draft.issued())] * dice.chance(0.6),
     ]

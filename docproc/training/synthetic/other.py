@@ -14,6 +14,24 @@ from docproc.training.synthetic.parties import faker
 CLASSES = {"letter": "letter", "email": "email", "memo": "memo", "terms": "specification"}
 
 
+_ENGLISH_PROSE = (
+    "Thank you for meeting us last week.",
+    "We are writing to let you know that our office will move at the end of the quarter.",
+    "Our telephone numbers and opening hours stay the same.",
+    "Please pass this on to any colleague who works with us.",
+    "The enclosed notes set out what we agreed and who will do it.",
+    "We would be glad of your comments before the next meeting.",
+    "A new member of our team will look after your account from next month.",
+    "The building will be closed for maintenance over the holiday weekend.",
+    "We have reviewed the draft and suggest only a few small changes.",
+    "Let us know which of the proposed dates suits you best.",
+    "The work is going to plan, and we expect to finish on time.",
+    "Do get in touch if anything is unclear.",
+    "We value our work together and look forward to the coming year.",
+    "No action is needed on your part for the moment.",
+)
+
+
 def compose_other(draft: Draft, kind: str) -> list[Block]:
     margin = draft.dice.uniform(45, 75)
     width = A4[0] - 2 * margin
@@ -31,6 +49,8 @@ def _sentence(draft: Draft, most: int = 16) -> str:
 
 
 def _paragraph(draft: Draft) -> str:
+    if draft.voice.language.code == "en" and draft.dice.chance(0.6):
+        return " ".join(draft.dice.some(_ENGLISH_PROSE, 2, 4))
     sentences = [f"{_sentence(draft)}." for _ in range(draft.dice.randint(2, 5))]
     return " ".join(sentences + [draft.voice.any("legal")] * draft.dice.chance(0.25))
 

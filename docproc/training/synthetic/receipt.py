@@ -110,7 +110,8 @@ class _Till:
         ]
         if time and dice.chance(0.45):
             moment = [(voice.caption("date") * captioned, draft.issued()), (voice.caption("time") * captioned, time)]
-        groups = [moment, *[[(number_caption(draft), draft.number())]] * dice.chance(0.8)]
+        numbered: list[Pair] = [(number_caption(draft), draft.number())]
+        groups = [moment, *[numbered] * dice.chance(0.8)]
         groups += [[(voice.caption("till"), dice.fill(dice.choice(["^", "00^", "0^"])))]] * dice.chance(0.5)
         groups += [
             [(voice.caption("cashier"), dice.choice([self.bill.vendor.contact.split()[0], dice.fill("^##")]))]

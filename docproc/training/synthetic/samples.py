@@ -19,7 +19,20 @@ class Sample(NamedTuple):
     wrong_total: bool = False
 
 
-SAMPLES = (Sample("invoice-en.pdf", 9_000_000, "en", "invoice"),)
+SAMPLES = (
+    Sample("invoice-en.pdf", 9_000_224, "en", "invoice"),
+    Sample("invoice-de.pdf", 9_000_256, "de", "invoice"),
+    Sample("invoice-pl.pdf", 9_000_261, "pl", "invoice"),
+    Sample("invoice-two-pages-nl.pdf", 9_000_277, "nl", "invoice"),
+    Sample("credit-note-it.pdf", 9_000_290, "it", "credit_note"),
+    Sample("quote-en.pdf", 9_000_351, "en", "quote"),
+    Sample("invoice-wrong-total-en.pdf", 9_000_421, "en", "invoice", wrong_total=True),
+    Sample("invoice-fr-scan.pdf", 9_000_423, "fr", "invoice"),
+    Sample("invoice-es-scan.png", 9_000_426, "es", "invoice"),
+    Sample("invoice-sv-scan.tiff", 9_000_439, "sv", "invoice"),
+    Sample("receipt-en-scan.jpg", 9_000_515, "en", "receipt"),
+    Sample("letter-en.pdf", 9_010_058, "en", "letter"),
+)
 
 
 def write_samples(folder: Path, truth_file: Path) -> None:

@@ -1,6 +1,7 @@
 """How one issuer words its captions and writes its numbers and dates."""
 
 import re
+from collections.abc import Callable
 from datetime import date, time
 from decimal import Decimal
 
@@ -11,6 +12,7 @@ from docproc.training.synthetic.locales import Country, Language, languages
 from docproc.training.synthetic.text import NBSP, Text, Value, fill, slots
 
 _FOREIGN_SYMBOLS = {"EUR": ("€", "EUR"), "USD": ("USD", "US$", "$"), "GBP": ("£", "GBP")}
+_CASES: dict[Callable[[str], str], float] = {str: 90, str.title: 5, str.capitalize: 4, str.lower: 1}
 _ANY_DATES = ("yyyy-MM-dd", "d MMMM yyyy", "dd MMM yyyy", "dd-MMM-yyyy", "dd-MMM-yy")
 
 
@@ -21,7 +23,7 @@ class Voice:
         bilingual = language.code != "en" and dice.chance(0.06)
         self._second = dice.choice([" / ", " / ", "/"]) if bilingual else ""
         self._captions: dict[str, str] = {}
-        self._recase = dice.weighted({str: 90, str.title: 5, str.capitalize: 4, str.lower: 1})
+        self._recase = dice.weighted(_CASES)
         self.colon = dice.weighted({":": 6, "": 4, f"{NBSP}:": 6 if language.code == "fr" else 0.4})
         habits = country if self.native or dice.chance(0.5) else dice.choice(language.countries[:2])
         sample = dice.favour(habits.numbers)

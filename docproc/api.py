@@ -3,7 +3,7 @@
 import os
 import warnings
 
-from docproc.core.config import load_settings
+from docproc.core.config import check_settings, load_settings
 from docproc.core.errors import DocprocError
 from docproc.core.record import Record
 from docproc.core.settings import Settings
@@ -18,7 +18,7 @@ def extract(*paths: str | os.PathLike[str], settings: Settings | None = None) ->
     Settings come from DOCPROC_* variables and docproc.toml unless they are given. The first call loads the models
     into this process, and later calls reuse them. An unreadable file gives a `rejected` record, not an exception.
     """
-    settings = settings or load_settings()
+    settings = check_settings(settings) if settings else load_settings()
     listing = list_files(paths, settings.home)
     if listing.unlisted:
         raise DocprocError(f"Could not list {', '.join(listing.unlisted)}")

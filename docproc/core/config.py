@@ -4,7 +4,7 @@ import difflib
 import os
 import re
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +18,24 @@ FILE = Path("docproc.toml")
 _PREFIX = "DOCPROC_"
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
 
+# A setting's name, its value, how its source spells a name, and where it was given.
+_Entry = tuple[str, object, Callable[[str], str], str]
+
 
 def load_settings(**flags: object) -> Settings:
     """A flag that is None, or a variable that is empty, is not set."""
+    return _settings((*_from_file(), *_from_environment(), *_from_flags(flags)))
+
+
+def check_settings(settings: Settings) -> Settings:
+    """The same checks and spellings for settings that were made in Python."""
+    given = msgspec.structs.asdict(settings).items()
+    return _settings((name, value, str, "in Settings") for name, value in given if value is not None)
+
+
+def _settings(entries: Iterable[_Entry]) -> Settings:
     values = {}
-    for name, value, spelling, origin in (*_from_file(), *_from_environment(), *_from_flags(flags)):
+    for name, value, spelling, origin in entries:
         if name not in _TYPES:
             nearest = difflib.get_close_matches(name.lower(), _TYPES, n=1, cutoff=0)[0]
             raise UsageError(f"{spelling(name)} {origin} is not a setting; the nearest is {spelling(nearest)}")
@@ -31,10 +44,6 @@ def load_settings(**flags: object) -> Settings:
         except ValueError as error:
             raise UsageError(f"{spelling(name)} {origin} cannot be {value!r}: {error}") from None
     return Settings(**values)
-
-
-# A setting's name, its value, how its source spells a name, and where it was given.
-_Entry = tuple[str, object, Callable[[str], str], str]
 
 
 def _from_file() -> Iterator[_Entry]:

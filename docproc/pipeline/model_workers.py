@@ -64,10 +64,7 @@ class ModelWorkers:
     def drafts(self, file: ReadFile, pins: Pins, store: Store) -> list[Record]:
         self.expect(-file.page_count)
         for _ in range(2):
-            worker = self._idle.get()
-            if isinstance(worker, BaseException):
-                self._idle.put(worker)  # for the other threads
-                raise worker
+            worker = self._take()
             try:
                 worker.send((file, pins, store))
                 reply: list[Record] | DocprocError = worker.recv()
@@ -79,6 +76,16 @@ class ModelWorkers:
                 raise reply
             return reply
         return failed_file(file, pins, "the models' process died twice, perhaps for lack of memory")
+
+    def _take(self) -> Connection:
+        while True:
+            worker = self._idle.get()
+            if isinstance(worker, BaseException):
+                self._idle.put(worker)  # for the other threads
+                raise worker
+            if not worker.poll():
+                return worker
+            self._start()  # it died while it was idle, which counts against no file
 
     def _start(self) -> None:
         """A plain subprocess: multiprocessing would import the user's script again."""

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from docproc.core.config import load_settings
+from docproc.core.config import check_settings, load_settings
 from docproc.core.errors import UsageError
 from docproc.core.settings import Settings
 
@@ -74,6 +74,12 @@ def test_wrong_variables_and_flags_are_named_as_they_are_spelt(monkeypatch):
     monkeypatch.setenv("DOCPROC_WORKER", "2")
     with pytest.raises(UsageError, match=r"DOCPROC_WORKER .* nearest is DOCPROC_WORKERS"):
         load_settings()
+
+
+def test_settings_made_in_python_get_the_same_checks():
+    assert check_settings(Settings(country="de", ocr_languages="deu")) == Settings(country="DE", ocr_languages=("deu",))
+    with pytest.raises(UsageError, match="min_confidence in Settings"):
+        check_settings(Settings(min_confidence=90))
 
 
 def test_the_manual_lists_every_setting():

@@ -1,4 +1,6 @@
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -64,3 +66,18 @@ def test_names_that_are_not_utf8_stay_apart(inbox):
 def test_wrong_sources(inbox, source, message):
     with pytest.raises(UsageError, match=message):
         sources(source, home="inbox")
+
+
+def test_a_folder_that_cannot_be_listed_is_named_and_stops_nothing_else(inbox, monkeypatch):
+    make(inbox, "a/gone.pdf", "b/kept.pdf")
+    iterdir = Path.iterdir
+
+    def vanish_first(folder):
+        if folder.name == "a":
+            shutil.rmtree(folder)
+        return iterdir(folder)
+
+    monkeypatch.setattr(Path, "iterdir", vanish_first)
+    listing = list_files(["inbox"], ".docproc")
+    assert [file.source for file in listing.files] == ["inbox/b/kept.pdf"]
+    assert listing.unlisted == ["inbox/a (No such file or directory)"]

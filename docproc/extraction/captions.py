@@ -36,6 +36,7 @@ def _load() -> tuple[dict[str, str], dict[str, frozenset[str]]]:
 
 _MEANING_OF, _LANGUAGES_OF = _load()
 _LONG_PHRASES = [phrase for phrase in _MEANING_OF if len(phrase) >= _SHORTEST_FUZZY]
+_COMPOUND_ENDINGS = {phrase for phrase, languages in _LANGUAGES_OF.items() if languages & {"de", "nl", "sv", "da"}}
 MEANINGS = tuple(sorted(set(_MEANING_OF.values())))
 
 
@@ -63,7 +64,10 @@ def _phrase_at(folded: list[str], start: int) -> tuple[int, str | None]:
 @lru_cache(maxsize=50_000)
 def _nearest(word: str) -> str | None:
     match = process.extractOne(word, _LONG_PHRASES, scorer=fuzz.ratio, score_cutoff=86)
-    return match[0] if match else None
+    if match:
+        return match[0]
+    # The last part of a compound says what it is: a Beitragsrechnung is a Rechnung.
+    return next((word[at:] for at in range(3, len(word) - 4) if word[at:] in _COMPOUND_ENDINGS), None)
 
 
 def meanings_beside(page: Page, line_index: int) -> set[str]:

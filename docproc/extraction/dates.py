@@ -17,10 +17,10 @@ Order = Literal["DMY", "MDY", "YMD"]
 _LANGUAGES = "en de de_AT fr es it nl pt pl cs sk hr sl sv da nb fi hu ro tr id ms".split()  # noqa: SIM905
 _YEAR = r"(?:19|20)\d\d"
 # A time is often printed hard against the year.
-_END = r"(?:(?!\d)|(?=\d\d:\d\d))"
-_NUMERIC = re.compile(rf"(?<!\d)({_YEAR}|\d\d?) ?([./-]) ?(\d\d?) ?[./-] ?({_YEAR}|\d\d?){_END}")
+_END = r"(?:(?!\d|\.\d\d\.)|(?=\d\d:\d\d))"
+_NUMERIC = re.compile(rf"(?<!\d)(?<!\d[./-])({_YEAR}|\d\d?) ?([./-]) ?(\d\d?) ?[./-] ?({_YEAR}|\d\d?){_END}")
 _SPACED = re.compile(rf"(?<!\d)({_YEAR}|\d\d)( )(\d\d) ({_YEAR}|\d\d){_END}")
-_COMPACT = re.compile(rf"(?<!\d)(?:({_YEAR})(\d\d)(\d\d)|(\d\d)(\d\d)({_YEAR}))(?!\d)")
+_COMPACT = re.compile(rf"(?<!\S)(?:({_YEAR})(\d\d)(\d\d)|(\d\d)(\d\d)({_YEAR}))(?![\w/-])")
 _WORD, _GAP, _DAY = r"([^\W\d_]{3,12})", r"[\s.,/'-]*(?:(?:de|del|of)\s+)?", r"(\d\d?)(?:st|nd|rd|th|er|º|°)?"
 _NAMED = (
     ("ymd", re.compile(rf"(?<!\d)({_YEAR}){_GAP}{_WORD}{_GAP}{_DAY}(?!\d)", re.I)),

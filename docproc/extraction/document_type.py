@@ -10,22 +10,21 @@ from docproc.extraction.spans import Tagging
 
 _TYPES = (*PAYABLE_TYPES, "not_payable")
 # Many documents are both an invoice and a receipt, and either is booked alike.
-_EFFECT = {"invoice": "bill", "receipt": "bill", "credit_note": "credit note", "not_payable": "not payable"}
-_SURE = 0.9
+_EFFECT = {"invoice": "a bill", "receipt": "a bill", "credit_note": "a credit note", "not_payable": "not payable"}
+_SURE, _BORNE_OUT = 0.9, 0.3  # what the tagger must give a type without a heading, and with one
 
 
 def document_type(tagging: Tagging) -> tuple[str, Reason | None]:
     """The tagger's verdict on the whole page, checked against the heading, since a mistake here costs the most."""
     chances = {kind: tagging.of_whole(f"title.{kind}") for kind in _TYPES}
     effects = {effect: sum(p for kind, p in chances.items() if _EFFECT[kind] == effect) for effect in _EFFECT.values()}
-    effect = max(effects, key=effects.__getitem__)
-    kind = max((kind for kind in _TYPES if _EFFECT[kind] == effect), key=chances.__getitem__)
-    headings = _headings(tagging)
-    headed = {_EFFECT[heading] for heading in headings}
+    headed = {_EFFECT[heading] for heading in _headings(tagging)}
     # A bill needs no heading. Anything else must say what it is.
-    if headed - {effect} or (effect != "bill" and not headed) or effects[effect] < (0.5 if headed else _SURE):
-        others = (headed or {name for name, chance in effects.items() if chance > 1 - _SURE}) | {effect}
-        return kind, Reason("uncertain_type", f"unsure whether it is: {', '.join(sorted(others))}")
+    effect = max(headed or effects, key=effects.__getitem__)
+    kind = max((kind for kind in _TYPES if _EFFECT[kind] == effect), key=chances.__getitem__)
+    if len(headed) > 1 or effects[effect] < (_BORNE_OUT if headed else _SURE) or (effect != "a bill" and not headed):
+        options = sorted({*headed, *sorted(effects, key=effects.__getitem__)[-2 if len(headed) < 2 else 3 :]})
+        return kind, Reason("uncertain_type", f"unsure whether it is {' or '.join(options)}")
     return kind, None
 
 

@@ -133,7 +133,7 @@ def _shapes(line: Line) -> list[str]:
                     if shape:
                         shapes[start:stop] = [shape] * (stop - start)
                         break
-    for length in (1, 3, 2, 5):
+    for length in (1, 2, 3, 4, 5):
         for start in range(len(texts) - length + 1):
             span = slice(start, start + length)
             fresh = not {"date", "iban", "vat_id", "cents", "long_number"} & set(shapes[span])

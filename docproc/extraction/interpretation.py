@@ -29,7 +29,7 @@ _AMOUNTS = [name for name, kind in FIELDS.items() if kind is Kind.AMOUNT]
 _CONFIRMED_BY = {
     "total": {"sum": 1, "lines": 1, "change": 1, "due": 1, "rate": 0.5, "same": 0.5, "paid": 0.5},
     "subtotal": {"sum": 1, "same": 0.5, "rate": 0.5},
-    "tax": {"sum": 1, "rate": 1},
+    "tax": {"sum": 1, "rate": 1, "untaxed": 1},
 }
 
 

@@ -74,21 +74,25 @@ def find_locale(
     """`vendor` has the vendor's fields that were found, and `currencies` the codes that the document names."""
     lines = [line.text for page in pages for line in page.lines]
     language = language_of(pages)
-    scores: dict[str, float] = defaultdict(float)
-    for countries, weight in _evidence(lines, vendor, currencies, language):
-        for country in set(countries):
-            scores[country] += weight
-    if assumed_country and scores.get(assumed_country, 0) >= max(scores.values(), default=0):
-        scores = {assumed_country: 1}
-
-    def with_share(share: float) -> tuple[str, ...]:
-        best = max(scores.values(), default=0)
-        return tuple(country for country, score in scores.items() if score > share * best)
-
+    evidence = [(set(countries), weight) for countries, weight in _evidence(lines, vendor, currencies, language)]
+    scores = _scores(evidence)
+    best = max(scores.values(), default=0)
+    leaders = {country for country, score in scores.items() if score > 0.7 * best}
+    if assumed_country and (assumed_country in leaders or not leaders):
+        leaders = {assumed_country}
     # A foreign customer's date order is sometimes used, so a date needs wider agreement than a currency.
-    orders = {_date_order(country) for country in with_share(0.3)}
+    foreign = _scores([(countries, weight) for countries, weight in evidence if not countries & leaders])
+    orders = {_date_order(c) for c in leaders | {country for country, score in foreign.items() if score > 0.2 * best}}
     order = order_shown_by(lines) or (orders.pop() if len(orders) == 1 else None)
-    return Locale(language, with_share(0.7), order, decimal_mark_of(" ".join(lines).split()))
+    return Locale(language, tuple(sorted(leaders)), order, decimal_mark_of(" ".join(lines).split()))
+
+
+def _scores(evidence: list[tuple[set[str], float]]) -> dict[str, float]:
+    scores: dict[str, float] = defaultdict(float)
+    for countries, weight in evidence:
+        for country in countries:
+            scores[country] += weight
+    return scores
 
 
 def language_of(pages: Sequence[Page]) -> str | None:
@@ -116,7 +120,7 @@ def _evidence(
     forms = (LEGAL_FORMS.get(fold(word), "") for word in vendor.get("vendor_name", "").split()[1:])
     yield " ".join(forms).split(), 1.5
     yield _countries_in([vendor.get("vendor_address", "")], language), _OF_VENDOR - _ELSEWHERE
-    yield _countries_in(lines, language), _ELSEWHERE
+    yield from (([country], _ELSEWHERE) for country in set(_countries_in(lines, language)))
     for code in set(currencies) - {"USD"}:  # which is billed in everywhere
         yield countries_using(code), 1 if code == "EUR" else 2
     text = "\n".join(lines)
@@ -157,7 +161,7 @@ def _date_order(country: str) -> Order | None:
         return None
     try:
         pattern = babel.Locale.parse(f"und_{country}").date_formats["short"].pattern
-    except babel.UnknownLocaleError:
-        return None
+    except babel.UnknownLocaleError:  # an island that shares a larger country's currency
+        return "DMY"
     first = next(letter for letter in pattern if letter in "dMy")
     return "DMY" if first == "d" else "MDY" if first == "M" else "YMD"

@@ -12,8 +12,10 @@ from docproc.extraction.tables import Row
 
 _EXTRAS = ("discount", "shipping", "tip", "rounding")
 _MOST_CANDIDATES = 4
+_HIGHEST_TAX = Decimal("0.3")  # of the total
+_NO_TAX = {"tax": Decimal(0)}
 # How much likelier, as a logarithm, each check makes a set that passes it.
-_WEIGHTS = {"sum": 3.0, "same": 0.7, "lines": 1.5, "change": 2.5, "paid": 1.0, "due": 0.7, "rate": 2.0}
+_WEIGHTS = {"sum": 3.0, "same": 0.7, "lines": 1.5, "change": 2.5, "paid": 1.0, "due": 0.7, "rate": 2.0, "untaxed": 0.5}
 
 
 @dataclass(frozen=True)
@@ -99,10 +101,12 @@ def _checks(
     def numbers(name: str) -> list[Decimal]:
         return [abs(candidate.number) for candidate in found[name][:_MOST_CANDIDATES] if candidate.probability > 0.2]
 
-    adds_up = subtotal is not None and net_and_tax_make_total(amounts)
+    # Two bases add up to a net total just as well, but no tax is that high.
+    adds_up = subtotal is not None and net_and_tax_make_total(amounts) and (tax or 0) <= _HIGHEST_TAX * total
     holds = {
         "sum": adds_up and subtotal != total,
-        "same": subtotal is not None and totals_add_up(amounts) and not (adds_up and subtotal != total),
+        "same": subtotal is not None and (subtotal == total or (not adds_up and totals_add_up(amounts | _NO_TAX))),
+        "untaxed": adds_up and tax == 0,
         "lines": bool(line_amounts)
         and lines_add_up(line_amounts, {k: v for k, v in amounts.items() if k != "subtotal"}),
         "change": any(paid - change == total for paid in numbers("paid") for change in numbers("change") if change),

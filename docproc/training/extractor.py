@@ -63,7 +63,7 @@ def fit(table: dict[str, Any], settings: Settings, folder: Path, log: TrainingRu
     tagger = Tagger(TaggerConfig(recipe.network, LABELS, HINT_COUNT))
     name = hashlib.sha256(msgspec.json.encode(recipe)).hexdigest()[:16]
     checkpoint = Path(settings.home, "checkpoints", f"{name}.pt")
-    pages = fit_tagger(tagger, stream, recipe.schedule, choose_device(settings.device), checkpoint, log.log_metrics)
+    pages = fit_tagger(tagger, stream, recipe.schedule, settings, checkpoint, log.log_metrics)
     tagger.save(folder)
     measured = calibrate(folder, held_out(recipe.data, settings), settings)
     checkpoint.unlink()

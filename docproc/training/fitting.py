@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import torch
@@ -10,8 +11,11 @@ from rich.console import Console
 from rich.progress import track
 from torch import Tensor, nn
 
-from docproc.networks.devices import fastest_dtype
+from docproc.core.settings import Settings
+from docproc.networks.devices import choose_device, fastest_dtype
+from docproc.networks.encoding import Window
 from docproc.networks.tagger import Tagger
+from docproc.pipeline.cores import worker_count
 from docproc.training.example import Example
 from docproc.training.targets import Allowed, training_windows
 
@@ -30,11 +34,12 @@ def fit_tagger(
     tagger: Tagger,
     stream: Sequence[Callable[[], Example]],
     schedule: Schedule,
-    device: torch.device,
+    settings: Settings,
     checkpoint: Path,
     report: Callable[[dict[str, float], int], None],
 ) -> int:
-    """One pass over the stream. Returns the number of pages seen."""
+    """One pass over the stream, from the checkpoint if there is one. Returns the number of pages seen."""
+    device = choose_device(settings.device)
     dtype = fastest_dtype(device)
     tagger.to(device)
     for module in tagger.modules():
@@ -42,36 +47,47 @@ def fit_tagger(
             module.to(dtype)  # spares autocast a copy of the backbone on each step
     weights = tagger.trained_weights()
     optimiser = torch.optim.AdamW(weights.values(), betas=(0.9, 0.98), weight_decay=0.01, fused=True)
-    starts = range(0, len(stream), schedule.documents_a_step)
     done = pages = 0
     if checkpoint.exists():
         state = torch.load(checkpoint, map_location=device)
         tagger.load_state_dict(state["weights"], strict=False)
         optimiser.load_state_dict(state["optimiser"])
         done, pages = state["steps"], state["pages"]
-    losses = []
-    for step in track(range(done + 1, len(starts) + 1), "Training", console=Console(stderr=True)):
-        rng = random.Random(f"{schedule.seed} {step}")
-        for load in stream[starts[step - 1] :][: schedule.documents_a_step]:
-            example = load()
-            pages += len(example.pages)
-            # One window at a time: on a CPU, padding costs more than batching gains.
-            for window, allowed in training_windows(example, tagger.encoder, rng):
-                with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
-                    [logits] = tagger([window])
-                loss = partial_label_loss(logits, allowed)
-                loss.backward()  # type: ignore[no-untyped-call]
-                losses.append(loss.item())
-        progress = step / (len(starts) + 1)
-        share = min(progress / _WARM_UP, 1, (1 - progress) / _COOL_DOWN)
-        optimiser.param_groups[0]["lr"] = schedule.learning_rate * share
-        nn.utils.clip_grad_norm_(weights.values(), 1.0)
-        optimiser.step()
-        optimiser.zero_grad()
-        if step % _STEPS_A_REPORT == 0 or step == len(starts):
-            report({"loss": sum(losses) / max(len(losses), 1), "pages": pages}, step)
-            losses.clear()
-            _save({"weights": weights, "optimiser": optimiser.state_dict(), "steps": step, "pages": pages}, checkpoint)
+
+    def learn(window: Window, allowed: Allowed) -> float:
+        with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+            [logits] = tagger([window])
+        loss = partial_label_loss(logits, allowed)
+        loss.backward()  # type: ignore[no-untyped-call]
+        return loss.item()
+
+    # A window for each thread: on a CPU that beats both a padded batch and several threads on one window.
+    cores = worker_count(settings)
+    threads = min(cores, schedule.documents_a_step) if device.type == "cpu" else 1
+    size = schedule.documents_a_step
+    steps = -(-len(stream) // size)
+    losses: list[Future[float]] = []
+    with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(cores // threads,)) as pool:
+        torch.set_num_threads(cores // threads)
+        for step in track(range(done + 1, steps + 1), "Training", console=Console(stderr=True)):
+            rng = random.Random(f"{schedule.seed} {step}")
+            for load in stream[(step - 1) * size : step * size]:
+                example = load()
+                pages += len(example.pages)
+                losses += [pool.submit(learn, *pair) for pair in training_windows(example, tagger.encoder, rng)]
+            mean_loss = sum(loss.result() for loss in losses) / max(len(losses), 1)
+            progress = step / (steps + 1)
+            share = min(progress / _WARM_UP, 1, (1 - progress) / _COOL_DOWN)
+            optimiser.param_groups[0]["lr"] = schedule.learning_rate * share
+            nn.utils.clip_grad_norm_(weights.values(), 1.0)
+            optimiser.step()
+            optimiser.zero_grad()
+            if step % _STEPS_A_REPORT == 0 or step == steps:
+                report({"loss": mean_loss, "pages": pages}, step)
+                losses.clear()
+                _save(
+                    {"weights": weights, "optimiser": optimiser.state_dict(), "steps": step, "pages": pages}, checkpoint
+                )
     return pages
 
 

@@ -1,7 +1,6 @@
 """Reading for training: the pipeline's own decoders and page cache, so that a model learns from what it will see."""
 
 import hashlib
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,6 +10,7 @@ from rich.progress import track
 
 from docproc.core.page import Page
 from docproc.core.settings import Settings
+from docproc.pipeline.cores import worker_count
 from docproc.pipeline.decoders import Decoders
 from docproc.pipeline.page_cache import load_page, read_cached
 from docproc.reading.engines import choose_engine
@@ -20,7 +20,7 @@ from docproc.storage.store import FolderStore
 def read_files(paths: Sequence[Path], settings: Settings) -> list[tuple[Page, ...]]:
     engine = choose_engine(settings)
     store = FolderStore(Path(settings.home) / "store")
-    workers = settings.workers or os.cpu_count() or 1
+    workers = worker_count(settings)
     with Decoders(engine, settings, workers) as decoders, ThreadPoolExecutor(workers) as threads:
 
         def read(path: Path) -> tuple[Page, ...]:

@@ -14,7 +14,7 @@ from docproc.core.names import fold
 
 Order = Literal["DMY", "MDY", "YMD"]
 
-_LANGUAGES = "en de de_AT fr es it nl pt pl cs sk hr sl sv da nb fi hu ro tr id ms".split()  # noqa: SIM905
+_LANGUAGES = "en de de_AT fr es it nl pt pl cs sk hr sl sv da nb fi hu ro tr id ms".split()
 _YEAR = r"(?:19|20)\d\d"
 # A time is often printed hard against the year.
 _END = r"(?:(?!\d|\.\d\d\.)|(?=\d\d:\d\d))"

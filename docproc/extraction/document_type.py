@@ -11,6 +11,7 @@ from docproc.extraction.spans import Tagging
 _TYPES = (*PAYABLE_TYPES, "not_payable")
 # Many documents are both an invoice and a receipt, and either is booked alike.
 _EFFECT = {"invoice": "a bill", "receipt": "a bill", "credit_note": "a credit note", "not_payable": "not payable"}
+_CERTAIN = 0.99
 _SURE, _BORNE_OUT = 0.9, 0.3  # what the tagger must give a type without a heading, and with one
 
 
@@ -22,6 +23,9 @@ def document_type(tagging: Tagging) -> tuple[str, Reason | None]:
     # A bill needs no heading. Anything else must say what it is.
     effect = max(headed or effects, key=effects.__getitem__)
     kind = max((kind for kind in _TYPES if _EFFECT[kind] == effect), key=chances.__getitem__)
+    # One form often serves for both, under a heading such as "Invoice / credit note".
+    if headed == {"a bill", "a credit note"} and effects[effect] > _CERTAIN:
+        headed = {effect}
     if len(headed) > 1 or effects[effect] < (_BORNE_OUT if headed else _SURE) or (effect != "a bill" and not headed):
         options = sorted({*headed, *sorted(effects, key=effects.__getitem__)[-2 if len(headed) < 2 else 3 :]})
         return kind, Reason("uncertain_type", f"unsure whether it is {' or '.join(options)}")
@@ -41,6 +45,5 @@ def _listed_in_large_print(page: Page) -> set[str]:
     for line in page.lines:
         if len(line.words) <= 6 and line.box.top < 0.5 and min(word.box.height for word in line.words) > 1.3 * usual:
             meanings = {caption.meaning for caption in find_captions([word.text for word in line.words])}
-            # "Invoice correction" and "credit note for invoice 17" are not bills.
-            found |= (meanings & {"credit_note", "not_payable"}) or (meanings & {"invoice", "receipt"})
+            found |= meanings & set(_TYPES)
     return found

@@ -25,7 +25,8 @@ class Extractor:
         self._tagger = Tagger.restore(folder).for_serving(choose_device(settings.device))
 
     def read(self, pages: Sequence[Page]) -> Reading:
-        return interpret(tag_document(self._tagger, pages), self._settings).reading(self._calibration)
+        draft = interpret(tag_document(self._tagger, pages), self._settings)
+        return draft.reading(self._calibration, self._settings)
 
 
 def tag_document(tagger: Tagger, pages: Sequence[Page]) -> Tagging:

@@ -20,7 +20,7 @@ def identity(tagging: Tagging) -> dict[str, Choice]:
         return candidates(tagging.runs(label), parse, key=fold)
 
     def names(label: str) -> list[Candidate]:
-        return candidates(tagging.blocks(label), parse_text, key=fold)
+        return candidates(tagging.blocks(label), _parse_name, key=fold)
 
     found = {
         "vendor_name": _name(names("vendor_name"), least=0.05),
@@ -55,6 +55,11 @@ def _checked(found: list[Candidate], is_valid: Callable[[str], bool]) -> Choice 
     tagged = [candidate for candidate in valid if candidate.probability >= 0.9 * valid[0].probability]
     first = sorted(tagged, key=lambda candidate: min(span.row for span in candidate.spans))[:1]
     return likeliest(first, 0, confirmations=1) or likeliest(found)
+
+
+def _parse_name(text: str) -> str | None:
+    """A bracket that is never closed opens what follows the name, such as its registration number."""
+    return parse_text(re.sub(r"(?<=\w{3}) \([^()\s]*$", "", text))
 
 
 def _parse_tax_id(text: str) -> str | None:

@@ -44,11 +44,15 @@ class Draft:
     taxes: list[Row]
     doubts: tuple[Reason, ...]
 
-    def reading(self, calibration: Calibration) -> Reading:
+    def reading(self, calibration: Calibration, settings: Settings) -> Reading:
         fields = {
             name: choice.candidate.spans[0].field(choice.candidate.value, calibration.confidence(name, choice))
             for name, choice in self.choices.items()
         }
+        number = fields.get("invoice_number")
+        # A receipt is booked without its number, so a guess at it would only hold the receipt back.
+        if self.type == "receipt" and number and number.confidence < settings.min_confidence:
+            del fields["invoice_number"]
         if self.currency:
             fields["currency"] = self.currency
         ordered = {name: fields[name] for name in FIELDS if name in fields}

@@ -43,7 +43,7 @@ class Data(Struct, frozen=True, forbid_unknown_fields=True):
     sroie_passes: int  # by PP-OCR's reading; Tesseract's gets one
     cord: int
     cord_passes: int
-    held_out_vendors: float  # the share of SROIE's vendors that is kept for calibration
+    held_out_vendors: float  # the share of SROIE's rarer vendors that is kept for calibration
     held_out_generated: int
     held_out_scans: int  # for each OCR engine
 
@@ -82,7 +82,7 @@ def calibrate(folder: Path, sets: dict[str, list[Example]], settings: Settings) 
     return {
         f"{name}.{figure}": value
         for name, pairs in drafts.items()
-        for figure, value in figures((judged(d.reading(calibration), shipped), e.truth) for d, e in pairs).items()
+        for figure, value in figures((judged(d.reading(calibration, shipped), shipped), e.truth) for d, e in pairs).items()
         if not figure.startswith("recall")
     }
 
@@ -96,8 +96,7 @@ def training_stream(data: Data, settings: Settings) -> list[Callable[[], Example
     stored = cord.receipts(data_folder(settings, "cord-r") / "train.jsonl.gz")[: data.cord] * data.cord_passes
     for number, engine in enumerate(_ENGINES):
         reading = replace(settings, ocr_engine=engine)
-        receipts = [r for r in _receipts(data, reading) if sroie.vendor_lot(r) >= data.held_out_vendors]
-        stored += receipts * (data.sroie_passes if engine == "ppocr" else 1)
+        stored += _receipts(data, reading)[0] * (data.sroie_passes if engine == "ppocr" else 1)
         stored += generated.scanned(_seeds(_SCAN_SEEDS, number, data.generated_scans), reading) * 2
     fresh = [partial(generated.typeset, seed) for seed in range(data.generated)]
     return [*fresh, *(partial(stored.__getitem__, at) for at in range(len(stored)))]
@@ -108,13 +107,14 @@ def held_out(data: Data, settings: Settings) -> dict[str, list[Example]]:
     sets = {"generated": [generated.typeset(seed) for seed in _seeds(_HELD_OUT_SEEDS, 0, data.held_out_generated)]}
     for number, engine in enumerate(_ENGINES):
         reading = replace(settings, ocr_engine=engine)
-        sets[f"sroie_{engine}"] = [r for r in _receipts(data, reading) if sroie.vendor_lot(r) < data.held_out_vendors]
+        sets[f"sroie_{engine}"] = _receipts(data, reading)[1]
         sets[f"scans_{engine}"] = generated.scanned(_seeds(_HELD_OUT_SCAN_SEEDS, number, data.held_out_scans), reading)
     return sets
 
 
-def _receipts(data: Data, settings: Settings) -> list[Example]:
-    return sroie.receipts(data_folder(settings, "receipts") / "train", settings, data.sroie)
+def _receipts(data: Data, settings: Settings) -> tuple[list[Example], list[Example]]:
+    receipts = sroie.receipts(data_folder(settings, "receipts") / "train", settings, data.sroie)
+    return sroie.divide(receipts, data.held_out_vendors)
 
 
 def _seeds(first: int, batch: int, count: int) -> range:

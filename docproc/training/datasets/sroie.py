@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
@@ -16,12 +17,13 @@ from docproc.core.schema import LABELS
 from docproc.core.settings import Settings
 from docproc.extraction.captions import find_captions
 from docproc.extraction.dates import date_readings
-from docproc.extraction.numbers import parse_number
+from docproc.extraction.numbers import has_cents, parse_number
 from docproc.extraction.tokens import split_captions
 from docproc.training.example import Entity, Example
 from docproc.training.reading import read_files
 
 _LEAST_LIKENESS = 78
+_RARE, _MOST_OF_A_VENDOR = 6, 14
 
 
 def receipts(folder: Path, settings: Settings, limit: int | None = None) -> list[Example]:
@@ -30,9 +32,18 @@ def receipts(folder: Path, settings: Settings, limit: int | None = None) -> list
     return [label_receipt(split_captions(pages[0]), truth) for pages, truth in zip(documents, truths, strict=True)]
 
 
-def vendor_lot(example: Example) -> float:
-    """A number from 0 to 1 that all of a vendor's receipts share, for holding out whole vendors."""
-    return zlib.crc32(bare_name(example.truth["fields"].get("vendor_name", ""))[:5].encode()) / 2**32
+def divide(examples: list[Example], held_out_share: float) -> tuple[list[Example], list[Example]]:
+    """Receipts to train on, and those of other vendors. A few vendors issued half of the set, so each is capped."""
+    by_vendor: dict[str, list[Example]] = defaultdict(list)
+    for example in examples:
+        by_vendor[bare_name(example.truth["fields"].get("vendor_name", ""))[:5]].append(example)
+    training, held_out = [], []
+    for vendor, own in by_vendor.items():
+        if len(own) <= _RARE and zlib.crc32(vendor.encode()) / 2**32 < held_out_share:
+            held_out += own
+        else:
+            training += own[:_MOST_OF_A_VENDOR]
+    return training, held_out
 
 
 def label_receipt(page: Page, truth: dict[str, Any]) -> Example:
@@ -50,7 +61,9 @@ def label_receipt(page: Page, truth: dict[str, Any]) -> Example:
         totals = list(_amounts(page, Decimal(fields["total"])))
         for word, captioned in totals:
             (entities if captioned or len(totals) == 1 else unsure).append(Entity("total", 1, (word,)))
-    unlabelled = frozenset(LABELS) - {entity.label for entity in entities}
+    for word, captioned in _possible_numbers(page, taken):
+        (entities if captioned else unsure).append(Entity("invoice_number", 1, (word,)))
+    unlabelled = frozenset(LABELS) - {"invoice_number", *(entity.label for entity in entities)}
     return Example((page,), tuple(entities), truth, unlabelled, tuple(unsure))
 
 
@@ -85,3 +98,18 @@ def _amounts(page: Page, total: Decimal) -> Iterator[tuple[Word, bool]]:
         captioned = bool(meanings & {"total", "amount_due"}) and not meanings & {"subtotal", "paid", "exclusive"}
         for line in row:
             yield from ((word, captioned) for word in line.words if parse_number(word.text) == total)
+
+
+def _possible_numbers(page: Page, letterhead: set[Word]) -> Iterator[tuple[Word, bool]]:
+    """Each word that may be the receipt's number, and whether its caption says so.
+
+    SROIE does not label it, and left to itself a tagger takes the company's registration number for it.
+    """
+    below = max((line.row for line in page.lines if line.row < 12 and letterhead & set(line.words)), default=-1)
+    for row in page.rows[below + 1 :]:
+        words = [word for line in row for word in line.words if fold(word.text)]
+        meaning_before = {found.stop: found.meaning for found in find_captions([word.text for word in words])}
+        for at, word in enumerate(words):
+            is_code = sum(map(str.isdigit, word.text)) >= 3 and not has_cents(word.text) and not date_readings(word.text)
+            if is_code and meaning_before.get(at) not in ("tax_id", "registry", "contact"):
+                yield word, meaning_before.get(at) == "invoice_number"

@@ -1,6 +1,6 @@
 """What a document says, before any layout: who sold what to whom, and sums that hold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 
@@ -10,9 +10,9 @@ from docproc.training.synthetic.locales import Country, Language, countries
 from docproc.training.synthetic.parties import Party, bank_account, coined, faker, party
 
 ZERO = Decimal("0.00")
-NOT_PAYABLE = {"quote": 2.2, "order": 1.8, "proforma": 1.2, "delivery_note": 0.7, "statement": 0.5, "reminder": 0.6}
+NOT_PAYABLE = {"quote": 2.6, "order": 2.4, "proforma": 1.6, "delivery_note": 0.9, "statement": 0.7, "reminder": 0.8}
 # A "receipt" comes from a till; a "payment_receipt" is laid out like an invoice.
-KINDS = {"invoice": 54, "hotel": 3.5, "subscription": 5, "utility": 3.5, "credit_note": 6, "receipt": 18}
+KINDS = {"invoice": 50, "hotel": 3.5, "subscription": 5, "utility": 3.5, "credit_note": 8, "receipt": 18}
 KINDS |= {"payment_receipt": 3, **NOT_PAYABLE}
 
 _LISTS_OF_INVOICES = ("statement", "reminder")
@@ -62,6 +62,7 @@ class Bill:
     items: list[Item]
     gross: bool  # whether the prices include tax
     taxes: list[Tax]
+    whole: bool = False  # whether the prices have no decimals
     discount: Decimal = ZERO
     percent_off: int = 0
     shipping: Decimal = ZERO
@@ -127,6 +128,8 @@ def invent(dice: Dice, kind: str, country: Country, language: Language, wrong_to
     if country.former_currency and currency == country.currency and issued.year < int(country.former_currency[0]):
         currency = country.former_currency[1]
     level = country.price_level if currency == country.currency else 1.0
+    if language.code == "en" and dice.chance(0.025):
+        currency, level = dice.choice([("JPY", 150.0), ("IDR", 3000.0)])
     untaxed = dice.chance(0.55 if abroad else 0.4 if country.code == "US" else 0.08)
     gross = dice.chance(0.9 if till else 0.7 if trade == "hotel" else 0.12) and not country.net_receipts
     untaxed = untaxed or kind in _LISTS_OF_INVOICES
@@ -135,7 +138,7 @@ def invent(dice: Dice, kind: str, country: Country, language: Language, wrong_to
         kind=kind,
         trade=trade,
         vendor=party(dice, country, _NAMED_BY.get(trade, ""), abroad=abroad),
-        buyer=party(dice, buyer_country, private=dice.chance(0.25), abroad=abroad),
+        buyer=party(dice, buyer_country, private=dice.chance(0.2), abroad=abroad),
         currency=currency,
         number=serial(dice, issued, language.words["prefixes"] if kind == "invoice" else ("",)),
         order=serial(dice, issued, ("PO", "", "")),
@@ -151,11 +154,18 @@ def invent(dice: Dice, kind: str, country: Country, language: Language, wrong_to
         bill.number = dice.fill(dice.favour(country.own_numbers))
     elif till and dice.chance(0.6):
         bill.number = dice.fill(dice.choice(["^###", "00####", "^#####", "####/###/##", "??00######", "^#-####"]))
+    if trade not in ("fuel", "utility") and dice.chance(0.8 if level > 100 else 0.3 if level > 20 else 0.04):
+        bill.whole, bill.items = True, [_in_whole_units(item, 100 if level > 100 else 1) for item in bill.items]
     _add_charges(dice, bill, level, untaxed)
     if wrong_total:
         bill.error = Decimal(10) ** max(0, bill.total.adjusted() - 1)
     _settle(dice, bill)
     return bill
+
+
+def _in_whole_units(item: Item, step: int) -> Item:
+    price = cents(round(item.price / step) * step or step * (item.price > 0))
+    return replace(item, price=price, amount=cents(item.quantity * price * (100 - item.percent_off) / 100))
 
 
 def _rates(dice: Dice, country: Country, trade: str) -> list[Decimal]:

@@ -31,6 +31,8 @@ def choose_font(dice: Dice, western: bool, till: bool = False) -> Font:
 class Draft:
     def __init__(self, dice: Dice, bill: Bill, voice: Voice) -> None:
         self.dice, self.bill, self.voice = dice, bill, voice
+        self._clutter = dice.weighted({0.0: 45, 0.4: 35, 1.0: 20})
+        self.from_data = bill.kind in ("invoice", "credit_note") and self.messy(0.25)  # as a viewer renders it
         self.font = choose_font(dice, voice.language.western, bill.kind == "receipt")
         self.plain = self.font.family in ("mono", "courier")  # a report from a line printer, or a till
         self.font = self.font._replace(upper=dice.chance(0.45 if self.plain else 0.02))
@@ -51,7 +53,16 @@ class Draft:
         self._printed_sign = -1 if bill.type == "credit_note" and dice.chance(0.5) else 1
         # The total's own caption may be "Amount due" only where nothing else is.
         self.total_is_due = bill.type == "invoice" and bill.balance == bill.total and dice.chance(0.22)
+        # Every sum of an electronic invoice is listed, even where it is zero.
+        self.lists_all_sums = bill.type != "receipt" and not bill.gross and (self.from_data or self.messy(0.2))
+        if self.lists_all_sums:
+            self.total_is_due, self.restates_net = False, True
         self._iban = grouped(bill.iban, 4) if dice.chance(0.65) else bill.iban
+        if self._iban != bill.iban and self.messy(0.2):
+            self._iban = f"{self._iban[:19]}\n{self._iban[20:]}".strip()
+        if bill.whole:
+            voice.drop_decimals()
+        voice.wordy = self.messy(0.6)
         self._tax_caption = dice.favour(bill.vendor.country.tax_id_captions)
         self._tax_id = bill.vendor.tax_id
         names = {tax.name for tax in bill.taxes} or {bill.vendor.country.tax[0]}
@@ -67,6 +78,10 @@ class Draft:
             self._tax_caption = voice.say("tax_id")
             self.tax_name = "VAT"
         self.shows_tax_id = dice.chance(0.25 if bill.vendor.country.code == "US" else 0.88)
+
+    def messy(self, probability: float) -> bool:
+        """By this chance in the most cluttered documents, and never in the tidy ones."""
+        return self.dice.chance(probability * self._clutter)
 
     def signed(self, number: Decimal) -> Decimal:
         """As the record has it."""

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from docproc.training.synthetic import clutter
 from docproc.training.synthetic.blocks import CENTRE, LEFT, RIGHT, Block, fit, grid, spread, stack, text
 from docproc.training.synthetic.draft import Draft, Pair, identifier
 from docproc.training.synthetic.text import Text, Value, join
@@ -68,6 +69,8 @@ def document_facts(draft: Draft, has_number: bool, has_date: bool) -> list[Pair]
     if wanted(0.05):
         extras += draft.tax_ids()
     extras += _facts_of_kind(draft)
+    if draft.messy(0.55):
+        extras += clutter.strange_facts(draft, 5)
     dice.shuffle(extras)
     facts = main + extras
     if dice.chance(0.45):

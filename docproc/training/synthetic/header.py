@@ -1,6 +1,6 @@
 """The top of an invoice: logo, vendor, buyer, heading and facts, in any arrangement."""
 
-from docproc.training.synthetic import facts
+from docproc.training.synthetic import clutter, facts
 from docproc.training.synthetic.blocks import (
     CENTRE,
     LEFT,
@@ -65,6 +65,15 @@ _FORMS = (
     "logo title/vendor ship buyer/facts",
     "title/facts/buyer ship/vendor",
 )
+_WITHOUT_LETTERHEAD = (
+    "logo/window facts/title",
+    "_ logo/window _/title/facts",
+    "buyer facts/title",
+    "buyer logo/title/facts",
+    "logo/buyer vendor/title/facts",
+    "logo/title/facts/vendor buyer",
+    "logo/title/facts/buyer/vendor",
+)
 
 
 def logo(draft: Draft, width: float, align: float) -> Block:
@@ -90,6 +99,42 @@ def logo(draft: Draft, width: float, align: float) -> Block:
     return fit(stack([block, slogan], 3, align), width)
 
 
+def extra(draft: Draft, width: float) -> Block:
+    """Something without values, to stand between the parts that have them."""
+    match draft.dice.weighted({"rows": 5, "prose": 3, "aside": 1.5}):
+        case "rows":
+            return facts.facts_block(draft, clutter.strange_facts(draft, 7), width, LEFT)
+        case "prose":
+            return clutter.paragraph(draft, width)
+    return within(clutter.aside(draft, width / 2), width, draft.dice.choice([LEFT, RIGHT]))
+
+
+def _embellished(draft: Draft, line: Text) -> Text:
+    """More words around those that name the type."""
+    dice, voice = draft.dice, draft.voice
+    title, *rest = [line] if isinstance(line, str | Value) else line
+    word = clutter.words(draft, 1, 1)[0]
+    code = dice.choice(["381", "384"]) if draft.bill.type == "credit_note" else dice.choice(["380", "380", "387"])
+    forms: list[Text] = [
+        [title, f" ({code})"],
+        [word.capitalize(), " ", title],
+        [voice.say("copy"), " ", title],
+        [title, dice.choice([" ", " - "]), " ".join(clutter.words(draft, 1, 3))],
+        [title, " ", dice.fill(voice.any("services"))],
+        [draft.vendor_name(brand=True), " ", title],
+    ]
+    if isinstance(title, Value) and " " not in title.text and NBSP not in title.text:
+        forms.append(title._replace(text=word.capitalize() + title.text.lower()))
+        forms.append(
+            title._replace(
+                text=f"{title.text}/{voice.any('invoice')}"
+                if code in ("380", "387") and draft.bill.type == "invoice"
+                else title.text
+            )
+        )
+    return [dice.choice(forms), rest]
+
+
 class Header:
     """Builds the header, and remembers what it has said, so that the rest of the page can say what is missing."""
 
@@ -98,8 +143,13 @@ class Header:
         dice = draft.dice
         letter = dice.chance(0.12 if draft.voice.language.code in ("en", "pl", "cs", "es", "it", "pt") else 0.5)
         self.plan = dice.choice(_LETTERS if letter else _FORMS) if dice.chance(0.88) else self._any_plan()
+        self._modest = draft.messy(0.45)  # the largest words are not the vendor's name
+        if self._modest and dice.chance(0.5):
+            self.plan = dice.choice(_WITHOUT_LETTERHEAD)
         self.names_vendor = self.gives_address = self.gives_tax_id = self.gives_bank = False
         self._heading = dice.weighted({"title": 55, "number": 30, "sentence": 9, "none": 5})
+        if draft.messy(0.25):
+            self._heading = "sentence"
         if self._heading == "none" and draft.bill.type != "invoice":
             self._heading = "title"
         self._has_date = self._heading == "sentence" or "place" in self.plan
@@ -117,7 +167,11 @@ class Header:
         dice = self.draft.dice
         mirrored, rows = dice.chance(0.15), []
         right = dice.weighted({"flush": 3, "block": 4, "column": 3})
+        if self.draft.messy(0.2):
+            rows += [clutter.banner(self.draft, width), gap(8)]
         for row in self.plan.split("/"):
+            if self.draft.messy(0.3 if "title" in row else 0.05):
+                rows += [extra(self.draft, width), gap(8)]
             cells = row.split()[:: -1 if mirrored else 1]
             room = (width - 16 * (len(cells) - 1)) / len(cells)
             blocks = []
@@ -133,9 +187,20 @@ class Header:
                 rows += [self.draft.rule(width), gap(6)]
         return stack(rows)
 
+    def preamble(self, width: float) -> Block:
+        """The heading and facts alone, for a document whose parties follow in sections."""
+        self.names_vendor = self.gives_address = self.gives_tax_id = True
+        self._has_date = self._heading == "sentence"
+        mark = clutter.banner(self.draft, width) if self.draft.dice.chance(0.6) else Block()
+        return stack([mark, self._title(width, LEFT), self._part("facts", width, LEFT), gap(6)], 10)
+
     def _part(self, name: str, width: float, align: float) -> Block:
         draft, dice = self.draft, self.draft.dice
         match name:
+            case "logo" if self._modest:
+                return clutter.banner(draft, width) if dice.chance(0.8) else Block()
+            case "_" if draft.messy(0.3):
+                return clutter.aside(draft, width)
             case "logo" if dice.chance(0.72):
                 self.names_vendor = True
                 return logo(draft, width, align)
@@ -164,6 +229,7 @@ class Header:
         if self._heading == "none":
             return Block()
         scale = 1.0 if draft.plain else dice.uniform(1.2, 2.8 if self._heading == "title" else 1.7)
+        scale = 1.0 if draft.messy(0.45) else scale
         font = draft.font.times(scale)._replace(bold=dice.chance(0.8), colour=draft.accent, leading=1.2)
         font = font._replace(upper=draft.font.upper or dice.chance(0.45 if self._heading == "title" else 0.25))
         sign = dice.weighted({f"{voice.say('no')} ": 5, "": 4, "#": 1 + 2 * (voice.language.code == "en")})
@@ -179,6 +245,8 @@ class Header:
             line, below = draft.title(), numbered
         else:
             line = [draft.title(), dice.favour([" ", " ", " ", ": ", " - ", "    "]) if not sign else " ", numbered]
+        if draft.messy(0.5):
+            line = _embellished(draft, line)
         note = voice.any("copy") if dice.chance(0.08) else ""
         under = text(join("\n", [below, note]), draft.font.times(dice.uniform(1, 1.25)), width, align)
         return stack([text(line, font, width, align), under], 2, align)
@@ -225,7 +293,7 @@ class Header:
             {"": 89, draft.bill.vendor.contact: 6, draft.voice.any("slogans"): 3, draft.voice.any("department"): 2}
         )
         caption = draft.voice.caption("seller") if self._captioned and self._parties_abreast else ""
-        if not caption and dice.chance(0.07):
+        if not caption and dice.chance(0.6 if self._modest else 0.07):
             caption = draft.voice.caption("seller")
         name = "" if self.names_vendor and not caption and dice.chance(0.25) else self._broken(draft.vendor_name())
         self.names_vendor = self.gives_address = True

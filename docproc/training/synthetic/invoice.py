@@ -2,13 +2,14 @@
 
 from datetime import timedelta
 
-from docproc.training.synthetic import closing
+from docproc.training.synthetic import closing, clutter
 from docproc.training.synthetic.bill import ZERO
 from docproc.training.synthetic.blocks import CENTRE, LEFT, RIGHT, Block, gap, spread, stack, text, within
 from docproc.training.synthetic.draft import Draft, Pair
 from docproc.training.synthetic.facts import number_caption
-from docproc.training.synthetic.header import Header
+from docproc.training.synthetic.header import Header, extra
 from docproc.training.synthetic.items import Table, item_table
+from docproc.training.synthetic.sections import Sections
 from docproc.training.synthetic.text import fill
 from docproc.training.synthetic.totals import totals_block
 
@@ -24,13 +25,25 @@ def compose_invoice(draft: Draft) -> list[Block]:
     width = paper_width - left - dice.choice([left, dice.uniform(26, 55)])
 
     header = Header(draft)
-    opening = [header.build(width), closing.introduction(draft, width)]
+    sections = Sections(draft) if draft.from_data else None
+    if sections:
+        opening = [header.preamble(width), *sections.parties(width)]
+    else:
+        opening = [header.build(width), closing.introduction(draft, width)]
+    if draft.messy(0.45):
+        opening.append(dice.choice([clutter.paragraph, extra])(draft, width))
     if bill.type == "invoice" and dice.chance(0.45 if bill.kind in ("utility", "subscription") else 0.05):
         opening.append(closing.headline(draft, width))
     table = item_table(draft, width)
     bank = "none" if header.gives_bank else dice.weighted({"footer": 3, "aside": 1.7, "below": 2, "none": 2.5})
+    bank = "none" if sections else bank
     footer = closing.footer(draft, header, width, bank == "footer")
     ending = _ending(draft, table, width, bank)
+    if sections:
+        ending.append(sections.payment(width))
+    for make in (clutter.paragraph, extra):
+        if draft.messy(0.55):
+            ending.insert(dice.randint(min(2, len(ending)), len(ending)), make(draft, width))
 
     if bill.type == "invoice" and dice.chance(0.35 if bill.kind == "utility" else 0.03):
         opening += [gap(8), *totals_block(draft, width, table.padding, Block())]
@@ -103,13 +116,21 @@ def _flow(
     head = dice.weighted({"full": 3, "short": 5, "none": 2})
     repeated = opening[0] if head == "full" and opening[0].height < room / 2 else Block()
     repeated = _running_head(draft, width) if head == "short" else repeated
-    pages = [[stack(opening, 4), gap(spacing), table.heading]]
+    repeated = Block() if draft.from_data and head == "full" else repeated
+    pages: list[list[Block]] = [[]]
     # Some issuers keep much of the first sheet free, so that even a short table runs over.
     table_room = room * (dice.uniform(0.35, 0.65) if dice.chance(0.25) else 1) - 20
 
     def used() -> float:
         return sum(block.height for block in pages[-1])
 
+    for block in opening:
+        if pages[-1] and used() + block.height > room:
+            pages.append([])
+        pages[-1] += [block, gap(4)]
+    if used() + table.rows[0].height > room - 50 or (draft.from_data and len(pages) == 1 and dice.chance(0.6)):
+        pages.append([repeated])
+    pages[-1] += [gap(spacing), table.heading]
     carried = ZERO
     for index, (item, row) in enumerate(zip(draft.bill.items, table.rows, strict=True)):
         if index and used() + row.height > (table_room if len(pages) == 1 else room - 20):
@@ -128,7 +149,7 @@ def _flow(
         ending.insert(dice.favour([0, 1]), gap(slack * dice.uniform(0.5, 0.95)))
     for index, block in enumerate(ending):
         # A sheet that is only a little too full is shrunk instead.
-        if used() + block.height > room * 1.08:
+        if used() + block.height > room * 1.08 or (draft.from_data and block.height > 30 and dice.chance(0.1)):
             pages.append([repeated])
         pages[-1] += [gap(spacing if index else dice.uniform(1, spacing)), block]
     return pages

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from docproc.training.synthetic import clutter, sublines
 from docproc.training.synthetic.bill import ZERO, Item, cents
 from docproc.training.synthetic.blocks import CENTRE, LEFT, RIGHT, Block, beside, fit, stack, table_row, text
 from docproc.training.synthetic.draft import Draft
 from docproc.training.synthetic.fonts import WHITE
-from docproc.training.synthetic.text import NBSP, Text, Value, fill, pieces
+from docproc.training.synthetic.text import NBSP, Text, Value, fill, join, pieces
 
 _MONEY = ("unit_price", "gross_price", "amount", "gross_amount", "line_tax", "paid")
 
@@ -44,6 +45,8 @@ def _columns(draft: Draft) -> list[str]:
             figures[at : at + 1] = quantity
     if "unit_price" in figures and bill.tax and not bill.gross and dice.chance(0.05):
         figures.insert(figures.index("unit_price") + 1, "gross_price")
+    if "unit_price" in figures and draft.messy(0.3):
+        figures.insert(dice.choice([0, figures.index("unit_price") + 1]), dice.choice(["pack", "per"]))
     if any(item.percent_off for item in bill.items) or dice.chance(0.05):
         figures.append("line_discount")
     if bill.taxes and dice.chance(0.8 if len({item.rate for item in bill.items}) > 1 else 0.3):
@@ -67,6 +70,7 @@ def _cells(draft: Draft, columns: list[str]) -> list[dict[str, Text]]:
     sku = dice.choice(["^#####", "??-####", "???###", "^###.###", "^############", "?^##-??", "^###"])
     units = [voice.say("units" if draft.bill.trade == "goods" else "time_units") for _ in range(2)]
     with_unit, percent = "unit" not in columns and dice.chance(0.22), dice.chance(0.75)
+    per = dice.choice(["1", f"1{NBSP}{{}}", "/{}"])
     times = dice.choice(["x", f"{NBSP}x"]) * dice.chance(0.05)
 
     dated = dice.chance({"subscription": 0.25, "utility": 0.25, "services": 0.06}.get(draft.bill.trade, 0))
@@ -87,6 +91,10 @@ def _cells(draft: Draft, columns: list[str]) -> list[dict[str, Text]]:
                 return Value(printed, "line.description", " ".join(printed.split()), row)
             case "quantity":
                 return [draft.quantity(item.quantity, row), NBSP + unit if with_unit else times]
+            case "pack":
+                return dice.choice(["1", "6", "12", "20", f"10{NBSP}{unit}", "6x1"])
+            case "per":
+                return per.format(unit)
             case "paid":
                 return ""
             case "unit":
@@ -114,9 +122,10 @@ def _cells(draft: Draft, columns: list[str]) -> list[dict[str, Text]]:
 def _headings(draft: Draft, columns: list[str]) -> dict[str, Text]:
     dice, voice = draft.dice, draft.voice
     currency = dice.choice([" {}", " ({})", "\n{}", " [{}]"]) if not draft.line_symbols and dice.chance(0.35) else ""
+    two_rows = draft.messy(0.35)
     sign, headings = voice.sign(code=dice.chance(0.6)), {}
     for column in columns:
-        key = column
+        key = "unit" if column in ("pack", "per") else column
         if column == "amount" and "gross_amount" in columns:
             key = "net_amount"
         elif column == "unit_price" and draft.bill.gross and dice.chance(0.4):
@@ -124,22 +133,30 @@ def _headings(draft: Draft, columns: list[str]) -> dict[str, Text]:
         elif column == "amount" and dice.chance(0.6 if draft.bill.gross else 0.2):
             key = "gross_amount" if draft.bill.gross else "net_amount"
         heading: list[Text] = fill(voice.caption(key), {"tax": draft.tax_name})
+        if column in ("pack", "per") and dice.chance(0.7):
+            heading = [clutter.strange_caption(draft)]
+        elif two_rows and dice.chance(0.6):
+            second = {"description": "sku", "quantity": "unit", "unit_price": "line_discount"}.get(column)
+            heading += ["\n", clutter.plain(draft, second) if second else clutter.words(draft, 1, 1)[0]]
         if currency and column in _MONEY:
             heading += fill(currency.format("{sign}"), {"sign": sign})
         headings[column] = heading
     return dict(headings)
 
 
-def _detail(draft: Draft) -> Text:
-    """A line under a description that is no part of it."""
-    if draft.dice.chance(0.7 if draft.bill.trade in ("subscription", "utility") else 0.2):
-        return (
-            draft.voice.pair(draft.voice.caption("period"), draft.period())
-            if draft.dice.chance(0.5)
-            else draft.period()
-        )
-    caption = draft.dice.choice([draft.voice.caption("sku"), draft.voice.any("other_no"), "EAN", "S/N"])
-    return [caption, ": ", draft.other_number()]
+def _sum_row(draft: Draft, columns: list[str]) -> dict[str, Text]:
+    """The columns' sums, for a bill with nothing between its lines and its total."""
+    bill, symbol = draft.bill, draft.line_symbols
+    whole = bill.net + bill.tax
+    gross = draft.amount(whole, "total" * (whole == bill.total), symbol=symbol)
+    net = draft.amount(bill.net, "subtotal", symbol=symbol)
+    return {
+        "description": draft.voice.caption("sum"),
+        "quantity": draft.voice.quantity(sum((item.quantity for item in bill.items), ZERO)),
+        "amount": gross if bill.gross else net,
+        "line_tax": draft.amount(bill.tax, "tax", symbol=symbol),
+        "gross_amount": gross,
+    }
 
 
 def item_table(draft: Draft, width: float) -> Table:
@@ -174,11 +191,14 @@ def item_table(draft: Draft, width: float) -> Table:
     ruled, striped = not stroke and not draft.plain and dice.chance(0.35), not draft.plain and dice.chance(0.1)
     # Some systems give the description a row of its own, over or under the figures.
     apart = dice.weighted({"no": 90, "over": 3, "under": 12 * (at > 0)}) if not stroke else "no"
+    apart = dice.favour(["under", "over"]) if not stroke and draft.messy(0.2) else apart
+    extras = dice.some(sublines.KINDS, 1, 3) if len(body) < 9 and draft.messy(0.55) else []
+    figure_at = dice.choice([at, at, len(columns) - 1, max(at, len(columns) - 2)])
     details, groups, group_sums = dice.chance(0.22), dice.chance(0.1), dice.chance(0.6)
     level, name_font = dice.weighted({0: 8, 0.5: 1.5, 1: 0.5}), font.strong(dice.chance(0.4 if details else 0.06))
-    rows = []
+    extra_font, rows = dice.choice([font, draft.small]), []
     for index, row in enumerate(body):
-        detail = text(_detail(draft), draft.small, widths[at]) if details and dice.chance(0.75) else Block()
+        detail = text(sublines.detail(draft), draft.small, widths[at]) if details and dice.chance(0.75) else Block()
         room = widths[at] if apart == "no" else sum(widths[at:]) * 0.8
         named = stack([text(cells[index]["description"], name_font, room), detail], 1)
         if apart == "no":
@@ -187,6 +207,14 @@ def item_table(draft: Draft, width: float) -> Table:
         if apart != "no":
             indent = Block(sum(widths[:at]) + padding[0] * (2 * at + 1))
             parts.insert(apart == "under", beside([indent, named]))
+        for kind in extras:
+            caption, figure = sublines.subline(draft, draft.bill.items[index], kind)
+            under = [Block() for _ in columns]
+            if figure_at > at and kind in ("price", "discount", "tax", "charge"):
+                under[at], under[figure_at] = text(caption, extra_font, widths[at]), text(figure, extra_font)
+            else:
+                under[at] = text(join(": ", [caption, figure]), extra_font, widths[at])
+            parts.append(table_row(under, widths, aligns, (padding[0], 0.6)))
         if groups and index % 3 == 0:
             title = (
                 draft.voice.any("groups")
@@ -204,6 +232,11 @@ def item_table(draft: Draft, width: float) -> Table:
         end = fit(
             table_row([Block(0, dice.uniform(20, 130))] * len(columns), widths, aligns, padding, None, stroke), width
         )
+    adjusted = draft.bill.discount or draft.bill.shipping or draft.bill.type == "not_payable"
+    if not adjusted and draft.messy(0.7 if "gross_amount" in columns else 0.2):
+        sums = _sum_row(draft, columns)
+        blocks = [text(sums.get(column, ""), font.strong()) for column in columns]
+        end = stack([end, fit(table_row(blocks, widths, aligns, padding, None, stroke), width)])
     if "paid" in columns and draft.bill.paid:
         payment = {
             "date": draft.earlier(0),

@@ -74,7 +74,9 @@ def party(dice: Dice, country: Country, trade: str = "", private: bool = False, 
     name = brand
     if not private and dice.chance(0.55 if trade else 0.88):
         name = f"{brand} {dice.favour(country.forms)}".replace(" ,", ",")
-    if dice.chance(0.13):
+        if dice.chance(0.07):
+            name += f" {dice.choice([fake.city(), country.names[0], '& Co.', coined(dice)])}"
+    if dice.chance(0.15):
         name, brand = name.upper(), brand.upper()
     domain = f"{fold(brand)[:16]}.{dice.choice(['com', country.code.lower().replace('gb', 'co.uk')])}"
     mailbox = dice.choice(["info", "office", "billing", "contact", "sales", "hello", fold(fake.last_name())])
@@ -106,6 +108,11 @@ def _brand(dice: Dice, fake: Faker, country: Country, trade: str) -> str:
         f"{dice.fill(dice.choice(['?.?.', '?&?', '??', '?^']))} {surname} {doing}": 0.6,
         coined(dice).lower() + dice.choice(["", "", ".com", ".io", "24"]): 0.7,
         surname: 0.6,
+        f"{dice.fill('???')} {coined(dice)} {doing} {dice.choice('&-+')} {dice.choice(words['trades'])}": 0.8,
+        f"{doing} {' '.join(fake.words(2))} {fake.city()} {surname}": 0.6,
+        f"{dice.choice([one.lower(), 'e', coined(dice).lower()])}{dice.choice('- ')}{doing}": 0.9,
+        f"{fold(one + other)}.{dice.choice(['com', 'net', country.code.lower()])}": 0.4,
+        " ".join(fake.words(dice.randint(1, 3))).title(): 1.2,
     }
     return dice.weighted(shapes)
 

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from docproc.training.synthetic import totals
+from docproc.training.synthetic import clutter, totals
 from docproc.training.synthetic.bill import cents
 from docproc.training.synthetic.blocks import (
     CENTRE,
@@ -22,6 +22,7 @@ from docproc.training.synthetic.draft import Draft, Pair
 from docproc.training.synthetic.facts import number_caption
 from docproc.training.synthetic.fonts import Font
 from docproc.training.synthetic.header import logo
+from docproc.training.synthetic.parties import coined
 from docproc.training.synthetic.text import Text, Value, join
 
 _CARDS = ("VISA", "Mastercard", "Maestro", "AMEX", "Visa Debit", "V PAY", "Debit Mastercard")
@@ -44,7 +45,7 @@ class _Till:
 
     def build(self) -> Block:
         dice, bill = self.dice, self.bill
-        summarised = bool(bill.taxes) and not bill.vendor.country.net_receipts and dice.chance(0.65)
+        summarised = bool(bill.taxes) and not bill.vendor.country.net_receipts and dice.chance(0.75)
         sections = [self._head(), self._items(), self._sums(summarised)]
         if summarised:
             sections.append(totals.tax_summary(self.draft, self.width, self.letters))
@@ -53,9 +54,13 @@ class _Till:
             sections.insert(1, stamp)
         else:
             sections.append(stamp)
-        if dice.chance(0.18):
+        if dice.chance(0.15) or self.draft.messy(0.35):
             sections.append(self._card_slip())
+        if self.draft.messy(0.5):
+            sections.append(self._loyalty())
         sections.append(self._foot())
+        if self.draft.messy(0.8):
+            sections.append(self._advertisement())
         parts = [part for section in sections if section.height for part in (section, self._divider())]
         body, margin = stack(parts[:-1]), dice.uniform(6, 20)
         if dice.chance(0.06):  # scanned on a full sheet
@@ -83,6 +88,8 @@ class _Till:
     def _head(self) -> Block:
         draft, dice, vendor = self.draft, self.dice, self.bill.vendor
         blocks = [self._line(self.voice.say("welcome"))] * dice.chance(0.15)
+        if draft.messy(0.15):
+            blocks.append(clutter.banner(draft, self.width))
         if dice.chance(0.25):
             blocks += [within(logo(draft, self.width, CENTRE), self.width, CENTRE), gap(4)]
             blocks += [self._line(draft.vendor_name())] * dice.chance(0.6)
@@ -90,6 +97,8 @@ class _Till:
             font = self.font.strong(dice.chance(0.6)).times(dice.choice([1, 1, 1.3, 1.7]))
             blocks.append(self._line(draft.vendor_name(), font))
         lines: list[Text] = [dice.fill(vendor.country.registry[0])] * dice.chance(0.15)
+        if not lines and draft.messy(0.6):
+            lines = [dice.fill(dice.choice(["(^#####-?)", "Co. No. ^######-?", *vendor.country.registry]))]
         lines += [[self.voice.say("branch"), " ", dice.fill("^##")]] * dice.chance(0.15)
         lines += [draft.vendor_address(dice.favour(["\n", "\n", ", "]))] * dice.chance(0.93)
         details = draft.contacts()[: dice.randint(0, 2)] + draft.inline(draft.tax_ids()[:1]) * dice.chance(0.75)
@@ -194,6 +203,11 @@ class _Till:
         large = self.font.strong(dice.chance(0.7)).times(dice.choice([1, 1, 1.25, 1.6]))
         after = [self._tender(), found.after][:: dice.choice([1, -1])]
         count: list[Pair] = [(voice.say("item_count"), str(len(self.bill.items)))] * dice.chance(0.22)
+        if not count and draft.messy(0.4):
+            pieces = voice.quantity(sum((item.quantity for item in self.bill.items), Decimal(0)))
+            count = [(f"{voice.say('sum')} {voice.say('quantity')}", pieces)]
+        if not self.bill.rounding and draft.messy(0.3):
+            found.before.append((voice.caption("rounding"), draft.amount(self.bill.rounding, "rounding")))
         rows = [*count, *found.before, found.total, *after[0], *after[1]]
         return self._stack(
             [self._ends([row[0], colon], row[1], large if row is found.total else None, indent) for row in rows]
@@ -223,6 +237,20 @@ class _Till:
             self.voice.language.words["amount"][0], self.draft.amount(self.bill.total, "paid", symbol=True)
         )
         return self._stack([self.draft.lines(list(lines), self.width), amount])
+
+    def _loyalty(self) -> Block:
+        rows = [
+            *clutter.strange_facts(self.draft, 3),
+            (self.voice.any("loyalty"), clutter.some_money(self.draft, False)),
+        ]
+        return self._stack([self._ends(caption, value) for caption, value in rows])
+
+    def _advertisement(self) -> Block:
+        draft, dice, font = self.draft, self.dice, self.font._replace(upper=True)
+        lines: list[Text] = [self.voice.any("slogans"), self.voice.any("legal"), " ".join(clutter.words(draft, 2, 6))]
+        lines += [[" ".join(clutter.words(draft, 1, 4)), " ", clutter.some_money(draft)], coined(dice)]
+        blocks = [self._line(line, font.times(dice.favour([1, 1, 1.4]))) for line in dice.some(lines, 1, 4)]
+        return self._stack(blocks + [clutter.paragraph(draft, self.width)] * dice.chance(0.3))
 
     def _foot(self) -> Block:
         dice, voice = self.dice, self.voice

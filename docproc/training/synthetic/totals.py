@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+from docproc.training.synthetic import summary
 from docproc.training.synthetic.bill import cents
 from docproc.training.synthetic.blocks import LEFT, RIGHT, Block, fit, grid, spread, stack, table_row, text, within
 from docproc.training.synthetic.draft import Draft, Pair
@@ -31,6 +32,8 @@ def _tax_rows(draft: Draft, key: str) -> list[Pair]:
     bill, voice, several = draft.bill, draft.voice, len(draft.bill.taxes) > 1
     templates = [each for each in voice.language.words[key] if not several or "rate" in slots(each)]
     template, rows = draft.dice.favour(templates), []
+    if key == "tax" and draft.messy(0.5):
+        template = draft.dice.choice([each for each in templates if "base" in slots(each)] or ["{tax} {rate} ({base})"])
     if "base" in slots(template) and draft.dice.chance(0.4):  # the rate and its base in columns, without words
         template = "{tax}      {rate}      {base}"
     for row, tax in enumerate(bill.taxes):
@@ -50,9 +53,32 @@ def _tax_rows(draft: Draft, key: str) -> list[Pair]:
     return pairs
 
 
+def _all_sums(draft: Draft, summarised: bool) -> Sums:
+    dice, bill, voice = draft.dice, draft.bill, draft.voice
+    allowance = draft.discount() if bill.discount else ["-" * dice.chance(0.4), draft.amount(bill.discount, "discount")]
+    adjustments: list[Pair] = [(voice.caption("shipping"), draft.amount(bill.shipping, "shipping"))]
+    adjustments.insert(dice.randint(0, 1), (voice.caption("discount"), allowance))
+    before: list[Pair] = [(voice.caption("lines_sum"), draft.amount(bill.lines_sum)), *adjustments]
+    before.append((_caption(draft, "net"), draft.amount(bill.net, "subtotal")))
+    if summarised or not bill.taxes or dice.chance(0.4):
+        before.append((_caption(draft, "tax_total"), draft.amount(bill.tax, "tax")))
+    else:
+        before += _tax_rows(draft, "tax")
+    if bill.rounding or dice.chance(0.15):
+        before.append((voice.caption("rounding"), draft.amount(bill.rounding, "rounding")))
+    after: list[Pair] = [
+        (voice.caption("paid"), draft.amount(bill.paid, "paid")),
+        (voice.caption("amount_due"), draft.amount_due()),
+    ]
+    total = (_caption(draft, dice.choice(["total", "total", "gross_amount"])), draft.total())
+    return Sums(before, total, _settlement(draft) if bill.previous or bill.withheld else after)
+
+
 def sums(draft: Draft, summarised: bool) -> Sums:
     """`summarised` says that a table of tax by rate is printed too."""
     dice, bill, voice = draft.dice, draft.bill, draft.voice
+    if draft.lists_all_sums:
+        return _all_sums(draft, summarised)
     adjustments: list[Pair] = []
     if bill.discount:
         percent = [" ", voice.rate(Decimal(bill.percent_off))] if dice.chance(0.5) else ""
@@ -99,6 +125,11 @@ def sums(draft: Draft, summarised: bool) -> Sums:
             before.append((voice.say("subtotal"), draft.amount(bill.total - bill.rounding)))
         before.append((voice.caption("rounding"), draft.amount(bill.rounding, "rounding")))
     caption = _caption(draft, "amount_due" if draft.total_is_due else "total")
+    if bill.kind == "receipt" and bill.tax and draft.messy(0.4):
+        inclusive = [each for each in voice.language.words["total"] if slots(each)] or ["Total incl. {tax}"]
+        caption = fill(dice.choice(inclusive), {"tax": draft.tax_name})
+        if bill.gross and not adjustments and not any(row is net for row in before + after):
+            before = [net, *before] if before or after else [net, *taxes]
     if bill.type == "credit_note" and dice.chance(0.4):
         caption = voice.caption("credit_total")
     elif bill.type == "invoice" and not draft.total_is_due and dice.chance(0.15):
@@ -145,6 +176,8 @@ def tax_summary(draft: Draft, width: float, letters: str = "") -> Block:
     """`letters` are the codes by which a till marks each rate."""
     dice, bill, voice = draft.dice, draft.bill, draft.voice
     orders = {"rate base line_tax": 4, "rate base line_tax gross": 4, "base rate line_tax": 1.5}
+    if letters:
+        orders |= {"rate base line_tax gross": 5, "rate line_tax gross base": 0.7}
     columns = dice.weighted(
         orders | {"rate line_tax base gross": 1.5, "rate gross line_tax": 0.4, "rate gross base line_tax": 0.6}
     ).split()
@@ -222,8 +255,21 @@ def _listed(draft: Draft, found: Sums, width: float, padding: float) -> Block:
 def totals_block(draft: Draft, width: float, padding: float, aside: Block) -> list[Block]:
     """The sums, with the tax summary or `aside` (which is under half the width) beside them where there is room."""
     dice, bill = draft.dice, draft.bill
-    summarised = bool(bill.taxes) and dice.chance(0.55 if len(bill.taxes) > 1 else 0.17)
-    found = sums(draft, summarised)
+    tables = []
+    if (bill.discount or bill.shipping) and draft.messy(0.5):
+        tables.append(summary.allowances(draft, width))
+    wide = bool(bill.taxes) and not bill.gross and (draft.from_data or draft.messy(0.3))
+    if wide:
+        tables.append(summary.wide_summary(draft, width * dice.choice([1, 1, 0.75])))
+    summarised = bool(bill.taxes) and not wide and dice.chance(0.55 if len(bill.taxes) > 1 else 0.17)
+    blocks = _arranged(draft, sums(draft, summarised or wide), summarised, width, padding, aside)
+    if draft.messy(0.25):
+        blocks.insert(1, text(summary.remark(draft), draft.font, width))
+    return tables + blocks if dice.chance(0.7) else blocks + tables
+
+
+def _arranged(draft: Draft, found: Sums, summarised: bool, width: float, padding: float, aside: Block) -> list[Block]:
+    dice, bill = draft.dice, draft.bill
     style = dice.weighted({"right": 75, "wide": 9, "left": 5, "strip": 11 * (2 < len(found.rows) < 7)})
     if style == "right" and dice.chance(0.55):
         listed = _listed(draft, found, width * 0.5, padding)
@@ -247,6 +293,6 @@ def totals_block(draft: Draft, width: float, padding: float, aside: Block) -> li
         block = within(listed, width, LEFT if style == "left" else RIGHT)
     blocks = [block]
     if summarised:
-        summary = within(tax_summary(draft, width * dice.choice([0.55, 0.55, 1])), width, dice.choice([LEFT, RIGHT]))
-        blocks.insert(dice.randint(0, 1), summary)
+        rates = within(tax_summary(draft, width * dice.choice([0.55, 0.55, 1])), width, dice.choice([LEFT, RIGHT]))
+        blocks.insert(dice.randint(0, 1), rates)
     return [*blocks, aside]

@@ -12,8 +12,14 @@ from docproc.training.synthetic.locales import Country, Language, languages
 from docproc.training.synthetic.text import NBSP, Text, Value, fill, slots
 
 _FOREIGN_SYMBOLS = {"EUR": ("€", "EUR"), "USD": ("USD", "US$", "$"), "GBP": ("£", "GBP")}
+_FOREIGN_SYMBOLS |= {"JPY": ("¥", "JPY"), "IDR": ("Rp", "IDR")}
 _CASES: dict[Callable[[str], str], float] = {str: 90, str.title: 5, str.capitalize: 4, str.lower: 1}
 _ANY_DATES = ("yyyy-MM-dd", "d MMMM yyyy", "dd MMM yyyy", "dd-MMM-yyyy", "dd-MMM-yy")
+_COMPOUNDING = ("de", "nl", "sv", "da", "no", "fi", "hu")
+# The captions that may be longer, and the lists from which their extra word comes.
+_EXTENDED = {"net": "invoice sum net_amount", "total": "invoice gross_amount", "invoice_total": "gross_amount"}
+_EXTENDED |= {"tax_total": "invoice sum", "amount_due": "invoice sum", "date": "invoice", "lines_sum": "net_amount"}
+_EXTENDED |= dict.fromkeys(["reference", "invoice_no", "document_no", "due_date", "po", "customer_no"], "")
 
 
 class Voice:
@@ -22,6 +28,7 @@ class Voice:
         self.native = language.code == country.language
         bilingual = language.code != "en" and dice.chance(0.06)
         self._second = dice.choice([" / ", " / ", "/"]) if bilingual else ""
+        self.wordy = False  # whether captions have extra words
         self._captions: dict[str, str] = {}
         self._recase = dice.weighted(_CASES)
         self.colon = dice.weighted({":": 6, "": 4, f"{NBSP}:": 6 if language.code == "fr" else 0.4})
@@ -38,11 +45,15 @@ class Voice:
             self._symbol_gap = NBSP * dice.randint(2, 7)
         self._minus = dice.weighted({"-{}": 8, "{}-": 1, "({})": 1.5 * (language.code == "en"), f"-{NBSP}{{}}": 0.7})
         self._whole = dice.weighted(
-            {"keep": 93, "drop": 4 if country.price_level < 9 else 25, "dash": 2 * (self._point == ",")}
+            {"keep": 93, "drop": 7 if country.price_level < 9 else 60, "dash": 2 * (self._point == ",")}
         )
-        self._quantity_places = dice.weighted({0: 6.5, 2: 2.5, 3: 0.6, 1: 0.5})
+        self._quantity_places = dice.weighted({0: 6.5, 2: 2.3, 3: 0.6, 1: 0.5, 4: 0.6})
+        self._price_places = dice.weighted({2: 89, 3: 3, 4: 8})
         self._rate_places = dice.weighted({0: 7, 2: 2, 1: 1})
         self._percent = dice.weighted({"%": 6, f"{NBSP}%": 1 if language.code == "en" else 5})
+
+    def drop_decimals(self) -> None:
+        self._whole = "drop"
 
     def say(self, key: str) -> str:
         return self.dice.favour(self.language.words[key])
@@ -54,11 +65,31 @@ class Voice:
         """The same wording each time that it is asked for."""
         if key not in self._captions:
             wording = self.say(key)
+            if self.wordy and key in _EXTENDED and self.dice.chance(0.4):
+                wording = self._extend(key, wording)
             if self._second and not slots(wording):
                 english = self.dice.favour(languages()["en"].words[key][:3])
                 wording += self._second + english if english != wording and not slots(english) else ""
             self._captions[key] = wording if slots(wording) else self._recase(wording)
         return self._captions[key]
+
+    def _extend(self, key: str, wording: str) -> str:
+        dice, words = self.dice, self.language.words
+        filler = dice.choice(words["legal"]).rstrip(".").split()
+        start = dice.randrange(len(filler))
+        note = " ".join(filler[start : start + dice.randint(1, 3)])
+        if not _EXTENDED[key]:
+            return f"{wording} ({note})"
+        more = self.say(dice.choice(_EXTENDED[key].split()))
+        if more.lower() in wording.lower():
+            return f"{wording} ({note})"
+        compound = dice.choice([" ", "", "s"]) if self.language.code in _COMPOUNDING else " "
+        forms = [
+            f"{wording} ({more})",
+            f"{wording} {more.lower()}",
+            f"{more}{compound}{wording[0].lower()}{wording[1:]}",
+        ]
+        return dice.choice(forms)
 
     def sentence(self, key: str, **values: Text) -> Text:
         """One of the sentences that need no more than these values."""
@@ -84,7 +115,7 @@ class Voice:
         return [value, self._percent * sign]
 
     def money(self, number: Decimal, label: str = "", normal: str = "", row: int = 0, symbol: bool = False) -> Text:
-        printed = self.digits(number)
+        printed = self.digits(number, self._price_places if label == "line.unit_price" else 2)
         if self.currency == "INR":  # lakhs
             printed = re.sub(r"^(\d)(\d\d),", r"\1,\2,", printed)
         if self._whole != "keep" and number == int(number):

@@ -14,7 +14,7 @@ _CODES = (
 )
 _CODE_NAMES = "GLN GTIN WEEE EORI DUNS ID Ref. UUID ILN Version Code Incoterms HS CPV"
 _OWN_WORDS = "invoice invoice total amount date order payment due_date net discount customer_no account shipping terms"
-_SENTENCES = "legal legal legal pay early intro settled thanks slogans farewell exempt credit_note_text quote_text"
+_SENTENCES = "legal legal legal early intro settled thanks slogans farewell exempt credit_note_text quote_text"
 _LAWS = "§ ^#|§ ^ (^)|Art. ^##|200#/^##/EC|L.^##-^|^#/20##|ISO ^00#"
 
 
@@ -59,7 +59,7 @@ def _sentence(draft: Draft) -> Text:
         key = dice.choice(_SENTENCES.split())
         # A sentence that asks for the total by a due date would deserve labels.
         usable = [each for each in voice.language.words[key] if not {"total", "due", "iban"} & set(slots(each))]
-        if usable and key != "pay":
+        if usable:
             values = {"date": _day(draft), "amount": some_money(draft), "rate": voice.rate(Decimal(dice.randint(1, 5)))}
             template = dice.choice(usable)
             if "order" not in slots(template):

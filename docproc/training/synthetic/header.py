@@ -264,7 +264,7 @@ class Header:
     def _broken(self, name: Value) -> Value:
         """Address forms have short lines, so a long name is often typed on two."""
         words = name.text.split()
-        if len(words) < 4 or self.draft.dice.chance(0.8):
+        if len(words) < 4 or self.draft.dice.chance(0.8 if len(words) < 6 else 0.5):
             return name
         return name._replace(text=f"{' '.join(words[:2])}\n{' '.join(words[2:])}")
 
@@ -335,6 +335,9 @@ class Header:
         rest += [buyer.email] * dice.chance(0.18) + [voice.pair(voice.caption("phone"), buyer.phone)] * dice.chance(
             0.12
         )
+        if self._modest and dice.chance(0.4):  # set like a letterhead
+            font = self.draft.font.strong().times(dice.uniform(1, 1.5))._replace(upper=dice.chance(0.5))
+            return stack([text(name, font, width, align), self.draft.lines(rest, width, align)], 3, align)
         return self._named(voice.caption("buyer") * self._captioned, name, rest, width, align)
 
     def _window(self, width: float) -> Block:

@@ -6,7 +6,7 @@ from docproc.training.synthetic import closing, clutter
 from docproc.training.synthetic.bill import ZERO
 from docproc.training.synthetic.blocks import CENTRE, LEFT, RIGHT, Block, gap, spread, stack, text, within
 from docproc.training.synthetic.draft import Draft, Pair
-from docproc.training.synthetic.facts import number_caption
+from docproc.training.synthetic.facts import bank_facts, listed, number_caption
 from docproc.training.synthetic.header import Header, extra
 from docproc.training.synthetic.items import Table, item_table
 from docproc.training.synthetic.sections import Sections
@@ -37,8 +37,14 @@ def compose_invoice(draft: Draft) -> list[Block]:
     table = item_table(draft, width)
     bank = "none" if header.gives_bank else dice.weighted({"footer": 3, "aside": 1.7, "below": 2, "none": 2.5})
     bank = "none" if sections else bank
+    holder = Block()
+    if not header.names_vendor and bank != "none" and draft.messy(0.6):  # the account's holder alone names the vendor
+        found: list[Pair] = [(draft.voice.caption("holder"), draft.vendor_name())]
+        holder = listed(draft, found + [fact for fact in bank_facts(draft) if fact != found[0]], width)
+        header.names_vendor = header.gives_address = True
+        bank = "none"
     footer = closing.footer(draft, header, width, bank == "footer")
-    ending = _ending(draft, table, width, bank)
+    ending = [*_ending(draft, table, width, bank), holder]
     if sections:
         ending.append(sections.payment(width))
     for make in (clutter.paragraph, extra):
@@ -47,7 +53,7 @@ def compose_invoice(draft: Draft) -> list[Block]:
 
     if bill.type == "invoice" and dice.chance(0.35 if bill.kind == "utility" else 0.03):
         opening += [gap(8), *totals_block(draft, width, table.padding, Block())]
-        ending = ending if dice.chance(0.5) else closing.notes(draft, width)
+        ending = ending if dice.chance(0.5) else [*closing.notes(draft, width), holder]
     room = paper_height - top - bottom - footer.height - 26
     pages = _flow(draft, opening, table, ending, width, room)
     if dice.chance(0.025):

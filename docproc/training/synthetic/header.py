@@ -16,123 +16,10 @@ from docproc.training.synthetic.blocks import (
     within,
 )
 from docproc.training.synthetic.draft import Draft, Pair
-from docproc.training.synthetic.fonts import WHITE, Font
+from docproc.training.synthetic.ornaments import embellished, extra, logo
 from docproc.training.synthetic.parties import address, faker, party
+from docproc.training.synthetic.plans import FORMS, LETTERS, WITHOUT_LETTERHEAD
 from docproc.training.synthetic.text import NBSP, Text, Value, join
-
-# "/" parts rows, a space parts the cells of a row, "+" stacks within a cell, and "_" is an empty cell.
-_LETTERS = (
-    "_ logo/window facts/title",
-    "_ logo/window vendor+facts/title",
-    "logo vendor/window facts/title",
-    "_ logo/window vendor/title/facts",
-    "logo/window _/title facts",
-    "logo+vendor _/_ window/title/facts",
-    "logo vendor/window _/place/title/facts",
-    "vendor/window _/facts/title",
-    "logo _/facts window/title",
-    "window logo+vendor/place/title/facts",
-)
-_FORMS = (
-    "logo+vendor title+facts/buyer ship",
-    "logo title/vendor facts/buyer ship",
-    "logo title+vendor/buyer facts",
-    "title logo/facts/vendor buyer",
-    "vendor logo/title/buyer ship facts",
-    "logo vendor/title/buyer facts",
-    "logo title+facts/vendor buyer",
-    "title+buyer facts logo+vendor",
-    "vendor title/buyer ship/facts",
-    "logo+vendor/title/buyer facts",
-    "logo title/vendor buyer/bank facts",
-    "logo facts/title/vendor buyer",
-    "logo title/facts buyer",
-    "title/vendor facts/buyer ship",
-    "logo vendor/ship buyer/title/facts",
-    "title+facts logo/buyer vendor",
-    "logo+vendor buyer/title/facts",
-    "title/facts/vendor/buyer",
-    "logo title/buyer facts",
-    "logo/title/buyer vendor facts",
-    "_ title/vendor+bank facts+buyer",
-    "title facts/buyer _/vendor _",
-    "logo+vendor title/facts buyer",
-    "vendor logo/buyer title+facts",
-    "title+vendor logo/buyer facts",
-    "logo vendor/title facts/buyer ship",
-    "vendor facts/title/buyer",
-    "logo+vendor _/title _/facts buyer",
-    "logo title/vendor ship buyer/facts",
-    "title/facts/buyer ship/vendor",
-)
-_WITHOUT_LETTERHEAD = (
-    "logo/window facts/title",
-    "_ logo/window _/title/facts",
-    "buyer facts/title",
-    "buyer logo/title/facts",
-    "logo/buyer vendor/title/facts",
-    "logo/title/facts/vendor buyer",
-    "logo/title/facts/buyer/vendor",
-)
-
-
-def logo(draft: Draft, width: float, align: float) -> Block:
-    dice, brand = draft.dice, draft.bill.vendor.brand
-    if draft.plain and draft.bill.kind != "receipt":
-        return text(draft.vendor_name(), draft.font.strong(), width, align)
-    picture = dice.chance(0.5)
-    family = dice.choice(["sans", "sans", "serif", "stix"]) if picture else draft.font.family
-    size = dice.uniform(13, 30 if len(brand) < 16 else 19)
-    font = Font(family, size, dice.uniform(0.8, 1.1), 1.17, dice.chance(0.7), dice.chance(0.2), draft.accent)
-    font = font._replace(upper=dice.chance(0.3), picture=picture)
-    name, room = draft.vendor_name(brand=dice.chance(0.65)), dice.choice([width, width, min(width, 150)])
-    style = dice.weighted({"bare": 5, "emblem": 3, "reversed": 1, "initials": 1})
-    block = text(name, font._replace(colour=WHITE) if style == "reversed" else font, room, align)
-    if style == "reversed":
-        block = framed(block, 6, draft.accent, radius=dice.choice([0, 5]))
-    elif style == "emblem":
-        block = beside([shape(size * 1.3, size * 1.3, draft.accent, dice.choice([0, 4, size * 0.65])), block], 7, 0.5)
-    elif style == "initials":
-        initials = text("".join(word[0] for word in brand.split()[:2]).upper(), font._replace(colour=WHITE))
-        block = beside([framed(initials, 5, draft.accent, radius=5), block], 16, 0.5)
-    slogan = text(draft.voice.any("slogans"), draft.small, width, align) if dice.chance(0.25) else Block()
-    return fit(stack([block, slogan], 3, align), width)
-
-
-def extra(draft: Draft, width: float) -> Block:
-    """Something without values, to stand between the parts that have them."""
-    match draft.dice.weighted({"rows": 5, "prose": 3, "aside": 1.5}):
-        case "rows":
-            return facts.facts_block(draft, clutter.strange_facts(draft, 7), width, LEFT)
-        case "prose":
-            return clutter.paragraph(draft, width)
-    return within(clutter.aside(draft, width / 2), width, draft.dice.choice([LEFT, RIGHT]))
-
-
-def _embellished(draft: Draft, line: Text) -> Text:
-    """More words around those that name the type."""
-    dice, voice = draft.dice, draft.voice
-    title, *rest = [line] if isinstance(line, str | Value) else line
-    word = clutter.words(draft, 1, 1)[0]
-    code = dice.choice(["381", "384"]) if draft.bill.type == "credit_note" else dice.choice(["380", "380", "387"])
-    forms: list[Text] = [
-        [title, f" ({code})"],
-        [word.capitalize(), " ", title],
-        [voice.say("copy"), " ", title],
-        [title, dice.choice([" ", " - "]), " ".join(clutter.words(draft, 1, 3))],
-        [title, " ", dice.fill(voice.any("services"))],
-        [draft.vendor_name(brand=True), " ", title],
-    ]
-    if isinstance(title, Value) and " " not in title.text and NBSP not in title.text:
-        forms.append(title._replace(text=word.capitalize() + title.text.lower()))
-        forms.append(
-            title._replace(
-                text=f"{title.text}/{voice.any('invoice')}"
-                if code in ("380", "387") and draft.bill.type == "invoice"
-                else title.text
-            )
-        )
-    return [dice.choice(forms), rest]
 
 
 class Header:
@@ -142,10 +29,10 @@ class Header:
         self.draft = draft
         dice = draft.dice
         letter = dice.chance(0.12 if draft.voice.language.code in ("en", "pl", "cs", "es", "it", "pt") else 0.5)
-        self.plan = dice.choice(_LETTERS if letter else _FORMS) if dice.chance(0.88) else self._any_plan()
+        self.plan = dice.choice(LETTERS if letter else FORMS) if dice.chance(0.88) else self._any_plan()
         self._modest = draft.messy(0.45)  # the largest words are not the vendor's name
         if self._modest and dice.chance(0.5):
-            self.plan = dice.choice(_WITHOUT_LETTERHEAD)
+            self.plan = dice.choice(WITHOUT_LETTERHEAD)
         self.names_vendor = self.gives_address = self.gives_tax_id = self.gives_bank = False
         self._heading = dice.weighted({"title": 55, "number": 30, "sentence": 9, "none": 5})
         if draft.messy(0.25):
@@ -246,7 +133,7 @@ class Header:
         else:
             line = [draft.title(), dice.favour([" ", " ", " ", ": ", " - ", "    "]) if not sign else " ", numbered]
         if draft.messy(0.5):
-            line = _embellished(draft, line)
+            line = embellished(draft, line)
         note = voice.any("copy") if dice.chance(0.08) else ""
         under = text(join("\n", [below, note]), draft.font.times(dice.uniform(1, 1.25)), width, align)
         return stack([text(line, font, width, align), under], 2, align)

@@ -7,8 +7,9 @@ from docproc.training.synthetic.bill import ZERO
 from docproc.training.synthetic.blocks import CENTRE, LEFT, RIGHT, Block, gap, spread, stack, text, within
 from docproc.training.synthetic.draft import Draft, Pair
 from docproc.training.synthetic.facts import bank_facts, listed, number_caption
-from docproc.training.synthetic.header import Header, extra
+from docproc.training.synthetic.header import Header
 from docproc.training.synthetic.items import Table, item_table
+from docproc.training.synthetic.ornaments import extra
 from docproc.training.synthetic.sections import Sections
 from docproc.training.synthetic.text import fill
 from docproc.training.synthetic.totals import totals_block

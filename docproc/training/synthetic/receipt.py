@@ -21,8 +21,9 @@ from docproc.training.synthetic.closing import barcode
 from docproc.training.synthetic.draft import Draft, Pair
 from docproc.training.synthetic.facts import number_caption
 from docproc.training.synthetic.fonts import Font
-from docproc.training.synthetic.header import logo
+from docproc.training.synthetic.ornaments import logo
 from docproc.training.synthetic.parties import coined
+from docproc.training.synthetic.sums import sums
 from docproc.training.synthetic.text import Text, Value, join
 
 _CARDS = ("VISA", "Mastercard", "Maestro", "AMEX", "Visa Debit", "V PAY", "Debit Mastercard")
@@ -198,7 +199,7 @@ class _Till:
 
     def _sums(self, summarised: bool) -> Block:
         dice, voice, draft = self.dice, self.voice, self.draft
-        found = totals.sums(draft, summarised)
+        found = sums(draft, summarised)
         colon, indent = voice.colon * dice.chance(0.5), dice.choice([0, 0, self.width * 0.2])
         large = self.font.strong(dice.chance(0.7)).times(dice.choice([1, 1, 1.25, 1.6]))
         after = [self._tender(), found.after][:: dice.choice([1, -1])]

@@ -6,8 +6,9 @@ from docproc.training.synthetic import closing
 from docproc.training.synthetic.blocks import LEFT, RIGHT, Block, fit, spread, stack, text, within
 from docproc.training.synthetic.draft import Draft
 from docproc.training.synthetic.facts import listed
-from docproc.training.synthetic.header import Header, logo
+from docproc.training.synthetic.header import Header
 from docproc.training.synthetic.invoice import A4
+from docproc.training.synthetic.ornaments import logo
 from docproc.training.synthetic.parties import faker
 
 # Each kind with its RVL-CDIP class, which has none for terms and conditions.

@@ -108,6 +108,20 @@ def test_a_seed_gives_the_same_file_in_another_process():
     assert other.stdout.strip() == hashlib.sha256(generate(3).pdf() + generate(7).pdf()).hexdigest()
 
 
+def test_italian_cities_are_the_same_in_another_process():
+    script = (
+        "from docproc.training.synthetic import generate;"
+        "print([generate(seed, language='it').example.pages for seed in range(15)])"
+    )
+    one, other = (subprocess.run([sys.executable, "-c", script], capture_output=True, check=True) for _ in range(2))
+    assert one.stdout == other.stdout
+
+
+def test_pages_stay_short_on_average(documents):
+    lengths = [len(page.words) for document in documents for page in document.example.pages]
+    assert sum(lengths) / len(lengths) < 165
+
+
 def test_the_pdf_prints_each_amount_in_its_box(documents):
     for document in documents[:25]:
         pdf = pypdfium2.PdfDocument(document.pdf())

@@ -42,7 +42,11 @@ class Party:
 
 @cache
 def _faker(locale: str) -> Faker:
-    return Faker(locale, use_weighting=False)
+    fake = Faker(locale, use_weighting=False)
+    if locale == "it_IT":  # its cities come from a set, whose order differs between processes
+        places = fake.provider("faker.providers.address")
+        places.cities = sorted(places.cities)
+    return fake
 
 
 def faker(dice: Dice, country: Country) -> Faker:

@@ -27,7 +27,7 @@ SAMPLES = (
     Sample("credit-note-it.pdf", 9_000_290, "it", "credit_note"),
     Sample("quote-en.pdf", 9_000_351, "en", "quote"),
     Sample("invoice-wrong-total-en.pdf", 9_000_421, "en", "invoice", wrong_total=True),
-    Sample("invoice-fr-scan.pdf", 9_000_423, "fr", "invoice"),
+    Sample("invoice-fr-scan.pdf", 9_000_424, "fr", "invoice"),
     Sample("invoice-es-scan.png", 9_000_426, "es", "invoice"),
     Sample("invoice-sv-scan.tiff", 9_000_439, "sv", "invoice"),
     Sample("receipt-en-scan.jpg", 9_000_515, "en", "receipt"),

@@ -1,5 +1,6 @@
 import contextlib
 import os
+import shutil
 import signal
 import sqlite3
 import time
@@ -52,6 +53,7 @@ def test_a_killed_run_leaves_no_process_and_started_again_gives_the_same_rows(of
 
 def test_a_killed_model_worker_costs_nothing(office):
     shell = office.with_home("worker killed")
+    shutil.copytree(office.home / "store", shell.home / "store")  # spares the OCR
     with shell.start("run", "inbox", "--workers", "1") as run:
         wait_for(lambda: files_published(shell), run)
         (worker,) = children(run, "model_workers")

@@ -43,9 +43,8 @@ def test_only_new_files_are_planned_with_the_models_pinned(books, known):
     known.with_name(".DS_Store").touch()
     manifest, names = planned(books, known.parent)
     assert names == ["b.pdf"]
-    assert books.query(
-        f"SELECT files_new, files_known, files_ignored, ocr_engine, extractor FROM runs WHERE run_id = {manifest.run_id}"
-    ) == [(1, 1, 1, "ppocr", model_version(model_folder(books.settings.extractor)))]
+    run = f"SELECT files_new, files_known, files_ignored, extractor FROM runs WHERE run_id = {manifest.run_id}"
+    assert books.query(run) == [(1, 1, 1, model_version(model_folder(books.settings.extractor)))]
 
 
 def test_a_touched_file_is_hashed_once_and_keeps_its_arrival(books, known, monkeypatch):

@@ -1,6 +1,6 @@
 """Cuts a file's pages into documents. A cut that the evidence does not settle is made with a doubt."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
@@ -90,7 +90,7 @@ def _judge(document: _Document, sheet: _Sheet) -> _Verdict:
     if not document.payable:
         return _after_other(document, sheet)
     if not sheet.payable:
-        mentions_it = document.number in clues.codes
+        mentions_it = _among(document.number, clues.codes)
         letter = sheet.kind.label in _SELF_CONTAINED and sheet.kind.confidence >= _SURE
         return _Verdict.CUT if letter and document.totals and not mentions_it else _Verdict.JOIN
     if other_number:
@@ -106,7 +106,7 @@ def _judge(document: _Document, sheet: _Sheet) -> _Verdict:
 def _after_other(document: _Document, sheet: _Sheet) -> _Verdict:
     last = document.sheets[-1]
     if sheet.payable:
-        same_bill = sheet.clues.number in document.codes or _more_to_come(last.clues)
+        same_bill = _among(sheet.clues.number, document.codes) or _more_to_come(last.clues)
         return _Verdict.JOIN if same_bill and not sheet.clues.numbering else _Verdict.CUT
     new_kind = sheet.kind.label != last.kind.label and sheet.kind.confidence >= _SURE
     return _Verdict.CUT if sheet.clues.numbering or (new_kind and not _more_to_come(last.clues)) else _Verdict.JOIN
@@ -115,7 +115,8 @@ def _after_other(document: _Document, sheet: _Sheet) -> _Verdict:
 def _without_numbers(document: _Document, sheet: _Sheet) -> _Verdict:
     """Two payable pages, of which at least one shows no document number."""
     clues, last = sheet.clues, document.sheets[-1]
-    headed = clues.dated and (clues.priced or clues.numbering or sheet.kind.payable >= _SURE)
+    sure = sheet.kind.payable >= _SURE
+    headed = (clues.dated and (clues.priced or clues.numbering or sure)) or (clues.numbering and sure)
     if not (clues.totals or clues.number or headed):
         return _Verdict.JOIN  # terms, more items, or a stamp on the back
     own_total = clues.totals and not clues.totals & document.totals
@@ -126,7 +127,7 @@ def _without_numbers(document: _Document, sheet: _Sheet) -> _Verdict:
         if clues.totals & document.totals:
             return _Verdict.JOIN_IN_DOUBT  # a card slip, a copy or a second purchase
         return _Verdict.CUT if own_total and document.totals and clues.dated else _Verdict.CUT_IN_DOUBT
-    if document.number in clues.codes or clues.number in document.codes:
+    if _among(document.number, clues.codes) or _among(clues.number, document.codes):
         return _Verdict.JOIN
     if _more_to_come(last.clues):
         return _Verdict.JOIN_IN_DOUBT if clues.number else _Verdict.JOIN
@@ -136,6 +137,11 @@ def _without_numbers(document: _Document, sheet: _Sheet) -> _Verdict:
         return _Verdict.JOIN_IN_DOUBT
     clear = own_total and clues.heading and (clues.number or clues.names_a_bill)
     return _Verdict.CUT if clear else _Verdict.CUT_IN_DOUBT
+
+
+def _among(number: str | None, codes: Collection[str]) -> bool:
+    """A short number would be found by chance."""
+    return number is not None and len(number) > 3 and number in codes
 
 
 def _stands_alone(document: _Document, sheet: _Sheet) -> bool:

@@ -22,13 +22,12 @@ from docproc.routing.features import Floats
 from docproc.routing.splitting import split
 from docproc.training.datasets import data_folder
 from docproc.training.datasets.noise import with_ocr_faults
+from docproc.training.example import Example
 from docproc.training.reading import read_files
-from docproc.training.synthetic import generate
+from docproc.training.synthetic import generate, generate_other
 
 if TYPE_CHECKING:
     from docproc.storage.tracking import TrainingRun
-
-_GENERATED_LABELS = {"receipt": "receipt", "letter": "letter"}  # every other kind looks like an invoice
 
 
 class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -36,7 +35,8 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     seed: int
     scans_per_class: int
     receipts: int
-    generated: int
+    generated_bills: int
+    generated_others: int
     disguised_share: float
     held_out_share: float
     layout_scale: float
@@ -90,11 +90,19 @@ def _class_folders(folder: Path, limit: int, settings: Settings) -> list[tuple[s
 
 
 def _generated(plan: Recipe, rng: random.Random) -> Iterator[_Sample]:
-    for seed in range(plan.seed, plan.seed + plan.generated):
+    for seed in range(plan.seed, plan.seed + plan.generated_bills):
         example, held_out = generate(seed).example, rng.random() < plan.held_out_share
-        example = with_ocr_faults(example, rng) if rng.random() < 0.5 else example
-        label = _GENERATED_LABELS.get(str(example.truth["kind"]), "invoice")
-        yield from (_Sample(label, page, held_out) for page in example.pages if page.lines)
+        # Quotes and orders count as invoices here: they look alike, and the extractor tells them apart.
+        label = "receipt" if example.truth["kind"] == "receipt" else "invoice"
+        with_values = {entity.page for entity in example.entities if not entity.label.startswith("vendor")}
+        yield from (_Sample(label, page, held_out) for page in _worn(example, rng) if page.number in with_values)
+    for seed in range(plan.seed, plan.seed + plan.generated_others):
+        example, held_out = generate_other(seed).example, rng.random() < plan.held_out_share
+        yield from (_Sample(str(example.truth["type"]), page, held_out) for page in _worn(example, rng))
+
+
+def _worn(example: Example, rng: random.Random) -> tuple[Page, ...]:
+    return (with_ocr_faults(example, rng) if rng.random() < 0.5 else example).pages
 
 
 def _disguised(sample: _Sample, rng: random.Random) -> _Sample:

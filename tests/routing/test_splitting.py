@@ -12,7 +12,7 @@ CLASSES = {"": PageClass("blank", 1, 0), TERMS: PageClass("form", 0.4, 0.02), LE
 
 
 def parts_of(*texts):
-    classes = [CLASSES.get(text, RECEIPT if "Cafe" in text else INVOICE) for text in texts]
+    classes = [CLASSES.get(text.partition("\nPage")[0], RECEIPT if "Cafe" in text else INVOICE) for text in texts]
     return split([typed(text, number) for number, text in enumerate(texts, 1)], classes)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from docproc.core.record import Field, Reason
 from docproc.extraction.captions import find_captions
-from docproc.extraction.currencies import NEEDS_COUNTRY, signs_in
+from docproc.extraction.currency_signs import NEEDS_COUNTRY, signs_in
 from docproc.extraction.locale import Locale
 from docproc.extraction.numbers import has_cents, reads_either_way
 from docproc.extraction.spans import Span, Tagging

@@ -26,7 +26,7 @@ from docproc.extraction.tables import Row, line_items, taxes
 
 _AMOUNTS = [name for name, kind in FIELDS.items() if kind is Kind.AMOUNT]
 # The checks that bear on each amount. One that only repeats a figure counts half.
-_CONFIRMED_BY = {
+_CONFIRMED_BY: dict[str, dict[str, float]] = {
     "total": {"sum": 1, "lines": 1, "change": 1, "due": 1, "rate": 0.5, "same": 0.5, "paid": 0.5},
     "subtotal": {"sum": 1, "same": 0.5, "rate": 0.5},
     "tax": {"sum": 1, "rate": 1, "untaxed": 1},
@@ -111,7 +111,8 @@ def _dates(tagging: Tagging, locale: Locale) -> dict[str, Choice]:
         return next((day.isoformat() for day in locale.date_choices(text)), None)
 
     def parse_clock(text: str) -> str | None:
-        return (clock := parse_time(text)) and clock.isoformat("seconds" if clock.second else "minutes")
+        clock = parse_time(text)
+        return clock.isoformat("seconds" if clock.second else "minutes") if clock else None
 
     issue_dates = candidates(tagging.runs("issue_date"), parse_date)
     beside = {m for c in issue_dates[:1] for span in c.spans for m in meanings_beside(span.page, span.lines[0])}

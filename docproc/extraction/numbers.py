@@ -1,7 +1,6 @@
 """Printed numbers as decimals."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
 
@@ -69,11 +68,11 @@ def has_cents(text: str) -> bool:
 
 def decimal_mark_of(words: Iterable[str]) -> str | None:
     """The mark that the document's own amounts show, if they agree."""
-    votes: Counter[str] = Counter()
+    votes = {".": 0.0, ",": 0.0}
     for word in words:
         if match := _WITH_CENTS.search(word):
             votes[match[1]] += 1
         elif reads_either_way(word):
-            votes["," if "." in word else "."] += 0.4  # type: ignore[assignment]
-    (mark, most), (_, fewer) = [*votes.most_common(2), (None, 0), (None, 0)][:2]
-    return mark if most >= 1 and most > 1.5 * fewer else None
+            votes["," if "." in word else "."] += 0.4  # usually thousands
+    other, mark = sorted(votes, key=votes.__getitem__)
+    return mark if votes[mark] >= 1 and votes[mark] > 1.5 * votes[other] else None

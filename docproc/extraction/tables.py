@@ -93,7 +93,7 @@ def _best_cells(options: Options) -> Row:
     for cell, found in options.items():
         likeliest = sorted(found, key=lambda candidate: -candidate.probability)[:3]
         absent = _TAGGED if cell not in _tagged(options) else 0.02
-        choices.append([(cell, c, c.probability) for c in likeliest] + [(cell, None, absent)])  # type: ignore[list-item]
+        choices.append([(cell, c, c.probability) for c in likeliest] + [(cell, None, absent)])
     best: tuple[float, Row] = (-float("inf"), {})
     for combination in product(*choices):
         row = {cell: candidate for cell, candidate, _ in combination if candidate}

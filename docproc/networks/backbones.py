@@ -1,10 +1,14 @@
 """The layout model families, each built on pretrained weights from the hub or a folder."""
 
+from pathlib import Path
 from typing import Any, Literal
 
 import torch
+from huggingface_hub import hf_hub_download
 from msgspec import Struct
-from transformers import AutoConfig, LayoutLMModel, LiltModel
+from transformers import AutoConfig, LayoutLMModel, LiltConfig, LiltModel
+
+_FILES = ("config.json", "model.safetensors", "tokenizer.json")
 
 
 class Architecture(Struct, frozen=True, forbid_unknown_fields=True):
@@ -13,6 +17,13 @@ class Architecture(Struct, frozen=True, forbid_unknown_fields=True):
     revision: str | None = None
     layers: int = 12  # how many of the backbone's to keep, from the bottom
     lora_rank: int = 16
+
+    def folder(self) -> Path:
+        """Asked for file by file at a commit's hash, what is cached needs no call to the hub."""
+        if Path(self.backbone).is_dir():
+            return Path(self.backbone)
+        paths = [hf_hub_download(self.backbone, name, revision=self.revision) for name in _FILES]
+        return Path(paths[0]).parent
 
 
 # The text flow's linear layers, in both families.
@@ -28,13 +39,17 @@ _SHARED_WITH_LILT = (
 
 def build_backbone(architecture: Architecture) -> Any:  # noqa: ANN401
     # Generated pages never repeat, so dropout would only cost time.
-    shape = {"num_hidden_layers": architecture.layers, "hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
-    source = {"revision": architecture.revision or "main", "dtype": torch.float32}
+    shape: dict[str, Any] = {
+        "num_hidden_layers": architecture.layers,
+        "hidden_dropout_prob": 0.0,
+        "attention_probs_dropout_prob": 0.0,
+    }
+    folder = architecture.folder()
     if architecture.family == "layoutlm":
-        return LayoutLMModel.from_pretrained(architecture.backbone, **source, **shape)
-    text = AutoConfig.from_pretrained(architecture.backbone, revision=source["revision"])
-    config = LiltModel.config_class(**{name: getattr(text, name) for name in _SHARED_WITH_LILT}, **shape)
-    model = LiltModel.from_pretrained(architecture.backbone, config=config, add_pooling_layer=False, **source)
+        return LayoutLMModel.from_pretrained(folder, dtype=torch.float32, **shape)
+    text = AutoConfig.from_pretrained(folder)
+    config = LiltConfig(**{name: getattr(text, name) for name in _SHARED_WITH_LILT}, **shape)
+    model = LiltModel.from_pretrained(folder, config=config, add_pooling_layer=False, dtype=torch.float32)
     _start_with_smooth_positions(model.layout_embeddings)
     return model
 

@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from transformers import AutoTokenizer
+from tokenizers import Tokenizer
 
 from docproc.core.page import Page
 
@@ -30,8 +31,9 @@ class Window:
 
 
 class Encoder:
-    def __init__(self, backbone: str, revision: str | None) -> None:
-        self._tokenizer = AutoTokenizer.from_pretrained(backbone, revision=revision)
+    def __init__(self, backbone: Path) -> None:
+        self._tokenizer = Tokenizer.from_file(str(backbone / "tokenizer.json"))
+        self._tokenizer.no_padding()
         self._pieces = lru_cache(maxsize=100_000)(self._split)
 
     def windows(self, page: Page, hints: Ids) -> list[Window]:
@@ -41,7 +43,7 @@ class Encoder:
             return []
         boxes = _line_boxes(page)
         lengths = np.array([len(word) for word in pieces])
-        first, last = self._tokenizer.cls_token_id, self._tokenizer.sep_token_id
+        first, last = self._tokenizer.encode("").ids
         windows = []
         for words in _cover(lengths):
             owners = np.repeat(np.array(words), lengths[words])
@@ -58,7 +60,8 @@ class Encoder:
         return windows
 
     def _split(self, word: str) -> tuple[int, ...]:
-        pieces = self._tokenizer.encode(word, add_special_tokens=False) or [self._tokenizer.unk_token_id]
+        # A word of characters that the tokenizer drops still needs a token to carry its tags.
+        pieces = self._tokenizer.encode(word, add_special_tokens=False).ids or self._split(".")
         return tuple(pieces if len(pieces) <= _MOST_PIECES else [*pieces[: _MOST_PIECES - 1], pieces[-1]])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -37,11 +38,11 @@ class Tagger(nn.Module):
         super().__init__()
         self.config = config
         architecture = config.architecture
-        self.encoder = Encoder(architecture.backbone, architecture.revision)
+        self.encoder = Encoder(architecture.folder())
         backbone = build_backbone(architecture)
         width = backbone.config.hidden_size
         lora = LoraConfig(r=architecture.lora_rank, lora_alpha=architecture.lora_rank, target_modules=LORA_TARGETS)
-        self.backbone = LoraModel(backbone, lora, "default")
+        self.backbone: Any = LoraModel(backbone, lora, "default")
         for name, parameter in self.backbone.named_parameters():
             parameter.requires_grad |= is_trained_whole(name)
         self.hints = nn.Embedding.from_pretrained(  # type: ignore[no-untyped-call]

@@ -13,13 +13,14 @@ import torch
 from msgspec import Struct
 from msgspec.structs import replace
 
-from docproc.core.record import Reading, Record, Status
+from docproc.core.record import Record, Status
 from docproc.core.rules import Context
 from docproc.core.schema import LABELS
 from docproc.core.settings import Settings
+from docproc.extraction.confidence import Calibration
 from docproc.extraction.extractor import tag_document
 from docproc.extraction.hints import HINT_COUNT
-from docproc.extraction.interpretation import interpret
+from docproc.extraction.interpretation import Draft, interpret
 from docproc.networks.backbones import Architecture
 from docproc.networks.devices import choose_device
 from docproc.networks.tagger import Tagger, TaggerConfig
@@ -73,23 +74,24 @@ def fit(table: dict[str, Any], settings: Settings, folder: Path, log: TrainingRu
 def calibrate(folder: Path, sets: dict[str, list[Example]], settings: Settings) -> dict[str, float]:
     """Fit the saved tagger's confidences on the held-out sets, and return the figures for each."""
     tagger = Tagger.restore(folder).for_serving(choose_device(settings.device))
-    shipped = Settings()
     drafts = {
-        name: [(interpret(tag_document(tagger, example.pages), shipped), example) for example in examples]
+        name: [(interpret(tag_document(tagger, example.pages), Settings()), example) for example in examples]
         for name, examples in sets.items()
     }
     calibration = fit_calibration([pair for pairs in drafts.values() for pair in pairs], folder)
     return {
         f"{name}.{figure}": value
         for name, pairs in drafts.items()
-        for figure, value in figures((judged(d.reading(calibration, shipped), shipped), e.truth) for d, e in pairs).items()
+        for figure, value in figures((judged(draft, calibration), example.truth) for draft, example in pairs).items()
         if not figure.startswith("recall")
     }
 
 
-def judged(reading: Reading, settings: Settings) -> Record:
-    draft = Record("0" * 32, "", (1,), reading.type, Status.REVIEW, reading.doubts, reading.fields, reading.line_items)
-    return judge(draft, Context(date.today(), settings))
+def judged(draft: Draft, calibration: Calibration) -> Record:
+    """The record that the default settings would give."""
+    reading = draft.reading(calibration, Settings())
+    record = Record("0" * 32, "", (1,), reading.type, Status.REVIEW, reading.doubts, reading.fields, reading.line_items)
+    return judge(record, Context(date.today(), Settings()))
 
 
 def training_stream(data: Data, settings: Settings) -> list[Callable[[], Example]]:

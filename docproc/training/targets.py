@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from docproc.core.page import Word
 from docproc.core.schema import FIELDS, LABELS, PAYABLE_TYPES, Kind
 from docproc.extraction.captions import MEANINGS
-from docproc.extraction.currencies import signs_in
+from docproc.extraction.currency_signs import signs_in
 from docproc.extraction.hints import forget_captions, hints_for
 from docproc.extraction.spans import BEGIN, END, INSIDE, SINGLE, tags_of
 from docproc.extraction.tokens import split_captions, split_word

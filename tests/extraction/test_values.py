@@ -7,7 +7,7 @@ from babel.numbers import get_decimal_symbol, get_group_symbol
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from docproc.extraction.currencies import signs_in
+from docproc.extraction.currency_signs import signs_in
 from docproc.extraction.dates import date_readings, order_shown_by, parse_time
 from docproc.extraction.numbers import decimal_mark_of, parse_number
 

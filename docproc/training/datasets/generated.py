@@ -66,7 +66,7 @@ def _transform(printed: Page, read: Page) -> np.ndarray | None:
     targets = np.array([in_print[text] for text in shared])
     errors = np.abs(sources @ np.linalg.lstsq(sources, targets)[0] - targets).sum(axis=1)
     sound = errors <= np.quantile(errors, 0.8)
-    return np.linalg.lstsq(sources[sound], targets[sound])[0]
+    return np.asarray(np.linalg.lstsq(sources[sound], targets[sound])[0])
 
 
 def _unique_centres(page: Page) -> dict[str, tuple[float, float]]:

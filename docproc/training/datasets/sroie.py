@@ -110,6 +110,8 @@ def _possible_numbers(page: Page, letterhead: set[Word]) -> Iterator[tuple[Word,
         words = [word for line in row for word in line.words if fold(word.text)]
         meaning_before = {found.stop: found.meaning for found in find_captions([word.text for word in words])}
         for at, word in enumerate(words):
-            is_code = sum(map(str.isdigit, word.text)) >= 3 and not has_cents(word.text) and not date_readings(word.text)
+            is_code = (
+                sum(map(str.isdigit, word.text)) >= 3 and not has_cents(word.text) and not date_readings(word.text)
+            )
             if is_code and meaning_before.get(at) not in ("tax_id", "registry", "contact"):
                 yield word, meaning_before.get(at) == "invoice_number"

@@ -32,7 +32,7 @@ def _codes() -> frozenset[str]:
 
 def signs_in(text: str) -> list[tuple[str, tuple[str, ...]]]:
     """Each currency sign or code in `text`, with the currencies that it may stand for."""
-    found = []
+    found: list[tuple[str, tuple[str, ...]]] = []
     for sign in _SIGN.findall(text):
         if sign in _codes():
             found.append((sign, (sign,)))

@@ -20,8 +20,8 @@ def _printed_number(text: str) -> re.Match[str] | None:
 
 
 def _close_up(text: str) -> str:
-    """OCR often sees a space beside the decimal mark."""
-    return re.sub(r"(?<=\d) ?([.,]) ?(?=\d)", r"\1", text)
+    """OCR often sees a space beside the decimal mark, or only the space where the mark has faded."""
+    return re.sub(r"^(\D*\d+) (?=\d\d\D*$)", r"\1.", re.sub(r"(?<=\d) ?([.,]) ?(?=\d)", r"\1", text))
 
 
 def parse_number(text: str, decimal_mark: str | None = None) -> Decimal | None:

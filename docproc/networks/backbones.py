@@ -8,6 +8,8 @@ from huggingface_hub import hf_hub_download
 from msgspec import Struct
 from transformers import AutoConfig, LayoutLMModel, LiltConfig, LiltModel
 
+from docproc.networks.lilt_attention import FusedLiltAttention
+
 _FILES = ("config.json", "model.safetensors", "tokenizer.json")
 
 
@@ -17,6 +19,7 @@ class Architecture(Struct, frozen=True, forbid_unknown_fields=True):
     revision: str | None = None
     layers: int = 12  # how many of the backbone's to keep, from the bottom
     lora_rank: int = 16
+    distance_prior: bool = False  # for LiLT
 
     def folder(self) -> Path:
         """Asked for file by file at a commit's hash, what is cached needs no call to the hub."""
@@ -51,6 +54,8 @@ def build_backbone(architecture: Architecture) -> Any:  # noqa: ANN401
     config = LiltConfig(**{name: getattr(text, name) for name in _SHARED_WITH_LILT}, **shape)
     model = LiltModel.from_pretrained(folder, config=config, add_pooling_layer=False, dtype=torch.float32)
     _start_with_smooth_positions(model.layout_embeddings)
+    for layer in model.encoder.layer:
+        layer.attention.self.__class__ = FusedLiltAttention
     return model
 
 

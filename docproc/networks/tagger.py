@@ -16,6 +16,7 @@ from transformers.utils import logging
 from docproc.core.page import Page
 from docproc.networks.backbones import LORA_TARGETS, Architecture, build_backbone, is_trained_whole
 from docproc.networks.devices import fastest_dtype
+from docproc.networks.distance_prior import attention_bias
 from docproc.networks.encoding import Encoder, Ids, Window
 
 # Loading reports every head and layer that we leave out on purpose.
@@ -63,10 +64,13 @@ class Tagger(nn.Module):
         hints = nn.functional.embedding_bag(
             batch([w.hints for w in windows]).flatten(0, 1), self.hints.weight, mode="sum"
         )
+        boxes, mask = batch([w.boxes for w in windows]), batch([np.ones_like(w.tokens) for w in windows])
+        if self.config.architecture.distance_prior:
+            mask = attention_bias(boxes, mask, self.backbone.config.num_attention_heads).to(fastest_dtype(device))
         states = self.backbone(
             inputs_embeds=words + hints.view_as(words),
-            bbox=batch([window.boxes for window in windows]),
-            attention_mask=batch([np.ones_like(window.tokens) for window in windows]),
+            bbox=boxes,
+            attention_mask=mask,
             position_ids=torch.arange(length, device=device)[None],
         ).last_hidden_state
         return [self.head(state[[0, *window.heads]]) for state, window in zip(states, windows, strict=True)]

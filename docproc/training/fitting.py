@@ -27,6 +27,7 @@ _STEPS_A_REPORT = 50
 class Schedule(Struct, frozen=True, forbid_unknown_fields=True):
     learning_rate: float
     documents_a_step: int = 4
+    muon: bool = False  # for the layers' matrices, instead of AdamW
     seed: int = 0
 
 
@@ -46,12 +47,13 @@ def fit_tagger(
         if isinstance(module, nn.Linear) and not module.weight.requires_grad:
             module.to(dtype)  # spares autocast a copy of the backbone on each step
     weights = tagger.trained_weights()
-    optimiser = torch.optim.AdamW(weights.values(), betas=(0.9, 0.98), weight_decay=0.01, fused=True)
+    optimisers = _optimisers(weights, schedule)
     done = pages = 0
     if checkpoint.exists():
         state = torch.load(checkpoint, map_location=device)
         tagger.load_state_dict(state["weights"], strict=False)
-        optimiser.load_state_dict(state["optimiser"])
+        for optimiser, saved in zip(optimisers, state["optimisers"], strict=True):
+            optimiser.load_state_dict(saved)
         done, pages = state["steps"], state["pages"]
 
     def learn(window: Window, allowed: Allowed) -> float:
@@ -78,17 +80,26 @@ def fit_tagger(
             mean_loss = sum(loss.result() for loss in losses) / max(len(losses), 1)
             progress = step / (steps + 1)
             share = min(progress / _WARM_UP, 1, (1 - progress) / _COOL_DOWN)
-            optimiser.param_groups[0]["lr"] = schedule.learning_rate * share
             nn.utils.clip_grad_norm_(weights.values(), 1.0)
-            optimiser.step()
-            optimiser.zero_grad()
+            for optimiser in optimisers:
+                optimiser.param_groups[0]["lr"] = schedule.learning_rate * share
+                optimiser.step()
+                optimiser.zero_grad()
             if step % _STEPS_A_REPORT == 0 or step == steps:
                 report({"loss": mean_loss, "pages": pages}, step)
                 losses.clear()
-                _save(
-                    {"weights": weights, "optimiser": optimiser.state_dict(), "steps": step, "pages": pages}, checkpoint
-                )
+                states = [optimiser.state_dict() for optimiser in optimisers]
+                _save({"weights": weights, "optimisers": states, "steps": step, "pages": pages}, checkpoint)
     return pages
+
+
+def _optimisers(weights: dict[str, Tensor], schedule: Schedule) -> list[torch.optim.Optimizer]:
+    matrices = {name: w for name, w in weights.items() if schedule.muon and w.ndim == 2 and "encoder.layer" in name}
+    others = [weight for name, weight in weights.items() if name not in matrices]
+    adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
+    if not matrices:
+        return [adam]
+    return [adam, torch.optim.Muon(list(matrices.values()), weight_decay=0.01, adjust_lr_fn="match_rms_adamw")]
 
 
 def partial_label_loss(logits: Tensor, allowed: Allowed) -> Tensor:

@@ -27,6 +27,7 @@ seeded = settings(derandomize=True, max_examples=300, deadline=None, database=No
         ("RM12.50", "12.50"),
         ("Rp.60.000", "60000"),
         ("12, 50", "12.50"),
+        ("12 50", "12.50"),
         ("12,-", "12"),
         (".50", "0.50"),
         ("0.125", "0.125"),

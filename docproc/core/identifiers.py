@@ -15,6 +15,18 @@ def is_iban(text: str) -> bool:
     return bool(iban.is_valid(compact(text), check_country=False))
 
 
+def has_iban_form(text: str) -> bool:
+    """Whether it has the length and the kinds of characters of its country's IBANs, whatever its checksum."""
+    account = compact(text)
+    if not re.fullmatch(r"[A-Z]{2}\d\d[A-Z\d]{11,30}", account):
+        return False
+    return is_iban(account[:2] + iban.calc_check_digits(account) + account[4:])
+
+
+def has_vat_id_form(text: str) -> bool:
+    return is_vat_id(text) or is_mistyped_tax_id(text)
+
+
 def is_vat_id(text: str) -> bool:
     """Whether this is a tax id with its country's prefix and a right checksum."""
     return bool(vatin.is_valid(compact(text)))

@@ -23,9 +23,6 @@ class Candidate:
     def number(self) -> Decimal:
         return Decimal(self.value)
 
-    def scaled(self, factor: float) -> "Candidate":
-        return replace(self, probability=self.probability * factor)
-
 
 def candidates(spans: Iterable[Span], parse: Parse, key: Callable[[str], object] = str) -> list[Candidate]:
     """One for each distinct value, the likeliest first. A second reading that differs is a candidate too."""
@@ -75,12 +72,3 @@ def _read_again(span: Span) -> Span | None:
 def parse_text(text: str) -> str | None:
     cleaned = re.sub(r"^[\s,:;|·•*=_–-]+|[\s,:;|·•*=_–-]+$", "", text)
     return cleaned if any(map(str.isalnum, cleaned)) else None
-
-
-def parse_identifier(text: str) -> str | None:
-    cleaned = re.sub(r"^[\W_]+|[\W_]+$", "", text)
-    return cleaned if any(map(str.isalnum, cleaned)) else None
-
-
-def parse_document_number(text: str) -> str | None:
-    return parse_identifier(text) if any(map(str.isdigit, text)) else None

@@ -45,6 +45,13 @@ class Choice:
         )
 
 
+def likeliest(found: list[Candidate], least: float = 0.4, confirmations: float = 0) -> Choice | None:
+    """The first candidate, unless it is so unlikely that the field is taken to be absent."""
+    if not found or found[0].probability < least:
+        return None
+    return Choice(found[0], max((other.probability for other in found[1:]), default=0), confirmations)
+
+
 def _logit(probability: float) -> float:
     """Scaled to about -1 to 1. Beyond one in 200, a network's certainty says nothing more."""
     clipped = min(max(probability, 0.005), 0.995)

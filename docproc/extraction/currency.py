@@ -7,7 +7,7 @@ from datetime import date
 from typing import NamedTuple
 
 from docproc.core.record import Field, Reason
-from docproc.extraction.captions import find_captions
+from docproc.extraction.captions import find_captions, meanings_beside
 from docproc.extraction.currency_signs import NEEDS_COUNTRY, signs_in
 from docproc.extraction.locale import Locale
 from docproc.extraction.numbers import has_cents, reads_either_way
@@ -61,15 +61,15 @@ def choose_currency(
         options = {assumed} if assumed and (not local or assumed in local) else local
         return (Field(next(iter(options)), 0.95) if len(options) == 1 else None), None
 
-    named = set(named_codes(found))
+    words = {word.text.strip("().,:") for mention in found[:1] for word in mention.span.page.words}
+    named = {*named_codes(found), *words}
 
     def resolve(mention: Mention) -> str | None:
+        if len(mention.codes) == 1:
+            return mention.codes[0]
         codes = set(mention.codes)
-        for known in (codes, named, local, {assumed}):
-            if len(narrowed := codes & known) == 1:
-                return narrowed.pop()
-            codes = narrowed or codes
-        return None
+        options = codes & named or (codes & local & {assumed}) or codes & local or codes & {assumed}
+        return options.pop() if len(options) == 1 else None
 
     votes = Counter(map(resolve, found))
     beside = [mention for mention in found if total and mention.span.row == total.row]
@@ -83,6 +83,9 @@ def choose_currency(
     if others > votes[code] or (not beside and 3 * others > votes[code]):
         names = ", ".join(sorted(name or "another" for name in votes))
         return chosen.span.field(code, 0.5), Reason("ambiguous_currency", f"amounts are printed in {names}")
-    # One sign that OCR may have made up, and that the vendor's country does not bear out, is not enough.
-    lone = votes[code] == 1 and code not in local and chosen.span.page.engine != "text-layer"
+    # One sign that the vendor's country does not bear out may be a misreading, or about something else.
+    sound = chosen.span.page.engine == "text-layer" and (
+        beside or not local or meanings_beside(chosen.span.page, chosen.span.lines[0]) & _MONEY_CAPTIONS
+    )
+    lone = votes[code] == 1 and code not in local and not sound
     return chosen.span.field(code, 0.6 if lone else 0.99), None

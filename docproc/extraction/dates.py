@@ -77,13 +77,19 @@ def date_readings(text: str, language: str | None = None) -> dict[Order, date]:
     return {order: day for order, day in readings.items() if day}
 
 
-def order_shown_by(texts: Iterable[str]) -> Order | None:
-    """The order that a document's own dates prove, such as day first by 25/03/2026."""
+def order_shown_by(words: Iterable[str]) -> Order | None:
+    """The order that a document's own dates prove, such as day first by 25/03/2026.
+
+    Only whole words count, since document numbers often hold a date in another order.
+    """
     proven = set()
-    for text in texts:
-        orders = date_readings(text).keys() - {"YMD"} if _NUMERIC.search(text) else set()
-        if len(orders) == 1:
-            proven |= orders
+    for word in words:
+        if match := _NUMERIC.fullmatch(word.strip("().,;:")):
+            orders = set(date_readings(word))
+            # With a short year, 25/03/26 is taken for day first, but 25-03-26 may be either.
+            orders -= {"YMD"} if match[2] != "-" or len(match[1]) == 4 else set()
+            if len(orders) == 1 and match[2] != ".":
+                proven |= orders
     return proven.pop() if len(proven) == 1 else None
 
 

@@ -13,21 +13,22 @@ from docproc.core.schema import FIELDS, Kind
 from docproc.core.settings import Settings
 from docproc.extraction.candidates import Candidate, Parse, candidates
 from docproc.extraction.captions import meanings_beside
-from docproc.extraction.confidence import Calibration, Choice
+from docproc.extraction.confidence import Calibration, Choice, likeliest
 from docproc.extraction.currency import choose_currency, mentions, named_codes
 from docproc.extraction.dates import parse_time
 from docproc.extraction.document_type import document_type
-from docproc.extraction.identity import identity, likeliest
 from docproc.extraction.locale import Locale, find_locale
 from docproc.extraction.numbers import parse_number, reads_either_way
+from docproc.extraction.parties import parties
 from docproc.extraction.reconciliation import Totals, reconcile
+from docproc.extraction.references import references
 from docproc.extraction.spans import Tagging
 from docproc.extraction.tables import Row, line_items, taxes
 
 _AMOUNTS = [name for name, kind in FIELDS.items() if kind is Kind.AMOUNT]
 # The checks that bear on each amount. One that only repeats a figure counts half.
 _CONFIRMED_BY: dict[str, dict[str, float]] = {
-    "total": {"sum": 1, "lines": 1, "change": 1, "due": 1, "rate": 0.5, "same": 0.5, "paid": 0.5},
+    "total": {"sum": 1, "lines": 1, "change": 1, "due": 1, "rate": 0.5, "same": 0.5, "paid": 0.5, "at_odds": -2},
     "subtotal": {"sum": 1, "same": 0.5, "rate": 0.5},
     "tax": {"sum": 1, "rate": 1, "untaxed": 1},
 }
@@ -65,7 +66,7 @@ def _as_fields(rows: list[Row]) -> tuple[Fields, ...]:
 
 def interpret(tagging: Tagging, settings: Settings) -> Draft:
     kind, type_doubt = document_type(tagging)
-    choices = identity(tagging)
+    choices = {name: choice for name, choice in (parties(tagging) | references(tagging)).items() if choice}
     signs = mentions(tagging)
     vendor = {name: choice.candidate.value for name, choice in choices.items()}
     locale = find_locale(tagging.pages, vendor, named_codes(signs), settings.country)
@@ -82,7 +83,7 @@ def interpret(tagging: Tagging, settings: Settings) -> Draft:
     tax_rows = taxes(tagging, {"rate": _unsigned(number), "base": _unsigned(money), "amount": _unsigned(money)})
     signed = {"total", "amount_due", "rounding"}
     found = {
-        name: candidates(tagging.runs(name), money if name in signed else _unsigned(money), key=Decimal)
+        name: candidates(tagging.runs(name, least=0.003), money if name in signed else _unsigned(money), key=Decimal)
         for name in (*_AMOUNTS, "paid", "change")
     }
     printed_negative = bool(found["total"]) and found["total"][0].number < 0

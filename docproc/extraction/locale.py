@@ -64,8 +64,9 @@ class Locale:
         readings = date_readings(text, self.language)
         if self.date_order in readings:
             return [readings[self.date_order]]
-        year_last = [day for order, day in readings.items() if order != "YMD"]
-        return list(dict.fromkeys(year_last or readings.values()))
+        may_be_year_first = "-" in text and self.date_order is None
+        usual = [day for order, day in readings.items() if order != "YMD" or may_be_year_first]
+        return list(dict.fromkeys(usual or readings.values()))
 
 
 def find_locale(
@@ -83,8 +84,9 @@ def find_locale(
     # A foreign customer's date order is sometimes used, so a date needs wider agreement than a currency.
     foreign = _scores([(countries, weight) for countries, weight in evidence if not countries & leaders])
     orders = {_date_order(c) for c in leaders | {country for country, score in foreign.items() if score > 0.2 * best}}
-    order = order_shown_by(lines) or (orders.pop() if len(orders) == 1 else None)
-    return Locale(language, tuple(sorted(leaders)), order, decimal_mark_of(" ".join(lines).split()))
+    words = " ".join(lines).split()
+    order = order_shown_by(words) or (orders.pop() if len(orders) == 1 else None)
+    return Locale(language, tuple(sorted(leaders)), order, decimal_mark_of(words))
 
 
 def _scores(evidence: list[tuple[set[str], float]]) -> dict[str, float]:

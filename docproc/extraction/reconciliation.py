@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import product
-from math import log
+from math import exp, log
 
 from docproc.core.rules import lines_add_up, net_and_tax_make_total, tax_matches_rate, totals_add_up
 from docproc.extraction.candidates import Candidate, pooled
@@ -15,7 +15,17 @@ _MOST_CANDIDATES = 4
 _HIGHEST_TAX = Decimal("0.3")  # of the total
 _NO_TAX = {"tax": Decimal(0)}
 # How much likelier, as a logarithm, each check makes a set that passes it.
-_WEIGHTS = {"sum": 3.0, "same": 0.7, "lines": 1.5, "change": 2.5, "paid": 1.0, "due": 0.7, "rate": 2.0, "untaxed": 0.5}
+_WEIGHTS = {
+    "sum": 3.0,
+    "same": 0.7,
+    "lines": 1.5,
+    "change": 2.5,
+    "paid": 1.0,
+    "due": 0.7,
+    "rate": 2.0,
+    "untaxed": 0.5,
+    "at_odds": -1.0,
+}
 
 
 @dataclass(frozen=True)
@@ -33,8 +43,8 @@ def reconcile(
     extras = {name: likely[name] for name in _EXTRAS if name in likely}
     options = {
         # What is due is the total unless something was paid.
-        "total": [*found["total"], *(candidate.scaled(0.3) for candidate in found["amount_due"])],
-        "subtotal": [*found["subtotal"], *_column_sum(taxes, "base", 0.5)],
+        "total": [*found["total"], *_scaled(found["amount_due"], 0.3), *_scaled(found["paid"], 0.02)],
+        "subtotal": [*found["subtotal"], *_column_sum(taxes, "base", 0.5), *_scaled(found["total"][1:], 0.1)],
         "tax": [*found["tax"], *_column_sum(taxes, "amount", 0.9)],
     }
     line_amounts = [line["amount"].number for line in lines if "amount" in line]
@@ -49,10 +59,14 @@ def reconcile(
     rivals = {}
     for name, candidate in chosen.items():
         others = [score for score, other, _ in scored if name in other and other[name].number != candidate.number]
-        rivals[name] = 1 / (1 + 2.718 ** (best - others[0])) if others else 0.0
+        rivals[name] = 1 / (1 + exp(best - others[0])) if others else 0.0
     optional = {name: likely[name] for name in (*_EXTRAS, "amount_due") if name in likely}
     kept = {name: c for name, c in optional.items() if c.probability >= 0.5 or _is_needed(name, extras | chosen)}
     return Totals(chosen | kept, checks, rivals)
+
+
+def _scaled(found: list[Candidate], factor: float) -> list[Candidate]:
+    return [replace(candidate, probability=candidate.probability * factor) for candidate in found]
 
 
 def _with_absence(name: str, options: list[Candidate]) -> list[tuple[Candidate | None, float]]:
@@ -103,13 +117,16 @@ def _checks(
 
     # Two bases add up to a net total just as well, but no tax is that high.
     adds_up = subtotal is not None and net_and_tax_make_total(amounts) and (tax or 0) <= _HIGHEST_TAX * total
+    after_change = [paid - change for paid in numbers("paid") for change in numbers("change") if change]
     holds = {
         "sum": adds_up and subtotal != total,
         "same": subtotal is not None and (subtotal == total or (not adds_up and totals_add_up(amounts | _NO_TAX))),
-        "untaxed": adds_up and tax == 0,
+        "untaxed": tax == 0 and (adds_up or not rates),
         "lines": bool(line_amounts)
         and lines_add_up(line_amounts, {k: v for k, v in amounts.items() if k != "subtotal"}),
-        "change": any(paid - change == total for paid in numbers("paid") for change in numbers("change") if change),
+        "change": total in after_change,
+        # Cash is rounded, so the figure before rounding is a little off what was handed over.
+        "at_odds": total not in after_change and any(abs(total - cash) < 1 for cash in after_change),
         "paid": total in numbers("paid"),
         "due": any(due + paid == total for due in numbers("amount_due") for paid in numbers("paid") if paid),
         "rate": bool(tax and _rates_explain(tax, [total, total - tax, *filter(None, [subtotal])], taxes, rates)),

@@ -1,7 +1,7 @@
 """From each word's tag probabilities to the runs of words that may be a value."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -43,9 +43,17 @@ class Span:
         return min(word.confidence for word in self.words)
 
     def __add__(self, other: "Span") -> "Span":
-        words = self.words + other.words
-        probability = (self.probability * len(self.words) + other.probability * len(other.words)) / len(words)
-        return Span(self.page, words, self.lines + other.lines, probability, self.opens)
+        """Words that lie between the two on one line are taken in."""
+        line = self.page.lines[self.lines[-1]].words
+        same_line = self.lines[-1] == other.lines[0]
+        between = line[line.index(self.words[-1]) + 1 : line.index(other.words[0])] if same_line else ()
+        weighted = self.probability * len(self.words) + other.probability * len(other.words)
+        lines = self.lines + self.lines[-1:] * len(between) + other.lines
+        probability = weighted / (len(self.words) + len(other.words))
+        return Span(self.page, self.words + between + other.words, lines, probability, self.opens)
+
+    def part(self, start: int, stop: int) -> "Span":
+        return replace(self, words=self.words[start:stop], lines=self.lines[start:stop])
 
     def field(self, value: str, confidence: float) -> Field:
         box = Box(*(round(min(max(edge, 0), 1), 4) for edge in self.box))
@@ -84,7 +92,9 @@ class Tagging:
         """Runs joined across lines, as an address is, whatever other columns come between them in reading order."""
         blocks: list[Span] = []
         for run in self.runs(label, least=0.05):
-            before = None if run.opens else next((b for b in reversed(blocks) if _continues(b, run)), None)
+            # A short first line of an address is often taken for a whole one.
+            may_continue = not run.opens or label == "vendor_address"
+            before = next((block for block in reversed(blocks) if may_continue and _continues(block, run)), None)
             if before is None:
                 blocks.append(run)
             else:
@@ -120,5 +130,7 @@ def _continues(block: Span, run: Span) -> bool:
         return False
     last = block.words[-1].box
     if block.page.lines[block.lines[-1]].row == run.row[1]:
-        return -last.height < run.box.left - last.right < 0.15
+        return not run.opens and -last.height < run.box.left - last.right < 0.15
+    if run.opens and (len(set(block.lines)) > 1 or len(block.words) > 4):
+        return False
     return block.box.overlap_x(run.box) > 0 and run.box.top - last.bottom < 2 * max(last.height, run.box.height)

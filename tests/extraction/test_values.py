@@ -84,7 +84,7 @@ def test_a_month_name_depends_on_the_language():
 
 
 def test_other_dates_prove_the_order_unless_they_disagree():
-    assert order_shown_by(["03/04/2026", "due 04/25/2026"]) == "MDY"
+    assert order_shown_by(["03/04/2026", "04/25/2026,", "RE-18/06/04-17"]) == "MDY"
     assert order_shown_by(["25/04/2026", "04/25/2026"]) is None
 
 

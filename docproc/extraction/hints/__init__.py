@@ -6,7 +6,7 @@ examples, and carries over from generated documents to real ones.
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,7 +49,7 @@ def hints_for(pages: Sequence[Page]) -> list[NDArray[np.int64]]:
     sums, ranks = parts_in_sums(money), {amount: rank for rank, amount in enumerate(sorted(money, reverse=True), 1)}
     products = parts_in_products([row for page in pages for row in page.rows], numbers)
     printed = Counter(map(fold, texts))
-    domains = {fold(name) for text in texts for name in re.findall(r"(?:@|www\.)([\w-]{3,})\.", text.lower())}
+    domains = web_names(texts)
 
     def of_word(at: int) -> dict[str, object]:
         folded, number = fold(texts[at]), numbers[at]
@@ -70,6 +70,11 @@ def hints_for(pages: Sequence[Page]) -> list[NDArray[np.int64]]:
         result.append(np.array(ids, dtype=np.int64).reshape(-1, len(_HINTS)))
         start += len(words)
     return result
+
+
+def web_names(texts: Iterable[str]) -> set[str]:
+    """The names in web and e-mail addresses, which are mostly the vendor's."""
+    return {fold(name) for text in texts for name in re.findall(r"(?:@|www\.)([\w-]{3,})\.", text.lower())}
 
 
 def forget_captions(hints: NDArray[np.int64], meanings: Sequence[str]) -> NDArray[np.int64]:

@@ -2,7 +2,7 @@
 
 import re
 
-from docproc.core.identifiers import is_iban, is_vat_id
+from docproc.core.identifiers import has_iban_form, has_vat_id_form, is_vat_id
 from docproc.core.names import LEGAL_FORMS, fold
 from docproc.core.page import Line
 from docproc.extraction.currency_signs import signs_in
@@ -49,15 +49,16 @@ def shapes_of(line: Line) -> list[str]:
 
 
 def _identifier_shapes(texts: list[str]) -> list[str]:
-    """One for each word of the valid IBAN or VAT id that the words start with."""
-    if re.match(r"[A-Z]{2,3}(?:[\d-]|$)|[A-Z]{2}[A-Z]\d", texts[0]):
-        for length in range(len(texts), 0, -1):
-            joined = "".join(texts[:length])
-            if fold(texts[length - 1]) and 8 <= len(joined) <= 40 and sum(map(str.isdigit, joined)) >= 6:
-                if is_iban(joined):
-                    return ["iban"] * length
-                if length < 6 and is_vat_id(joined):
-                    return ["vat_id"] * length
+    """One for each word of the IBAN or VAT id that the words start with.
+
+    The form is enough: one with a wrong checksum must be found too, so that it can be reported.
+    """
+    if re.match(r"\(?(?:[A-Z]{2,3}(?:[\d-]|$)|[A-Z]{2}[A-Z]\d)", texts[0]):
+        runs = {length: "".join(texts[:length]) for length in range(len(texts), 0, -1) if fold(texts[length - 1])}
+        for shape, holds in (("iban", has_iban_form), ("vat_id", is_vat_id), ("vat_id", has_vat_id_form)):
+            for length, joined in runs.items():
+                if 8 <= len(joined) <= 40 and sum(map(str.isdigit, joined)) >= 6 and holds(joined):
+                    return [shape] * length
     return []
 
 

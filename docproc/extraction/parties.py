@@ -1,0 +1,136 @@
+"""The vendor's and the customer's names, and the vendor's address."""
+
+import re
+from dataclasses import replace
+
+from rapidfuzz import fuzz
+
+from docproc.core.names import LEGAL_FORMS, bare_name, fold
+from docproc.extraction.candidates import Candidate, candidates, parse_text
+from docproc.extraction.captions import find_captions
+from docproc.extraction.confidence import Choice, likeliest
+from docproc.extraction.hints import web_names
+from docproc.extraction.spans import Span, Tagging
+
+_MOST_WORDS_ADDED = 3
+_INTRODUCE_A_NAME = {"seller", "buyer", "ship_to", "greeting", "invoice", "receipt", "credit_note", "invoice_number"}
+
+
+def parties(tagging: Tagging) -> dict[str, Choice | None]:
+    vendors, customers = (_names(tagging, label) for label in ("vendor_name", "customer_name"))
+    domains = web_names(word.text for page in tagging.pages for word in page.words)
+    return {
+        "vendor_name": _party(vendors, customers, domains, least=0.05),
+        "customer_name": _party(customers, vendors, set(), least=0.4),
+        "vendor_address": _fullest(candidates(tagging.blocks("vendor_address"), _parse_address, key=fold)),
+    }
+
+
+def _names(tagging: Tagging, label: str) -> list[Candidate]:
+    spans = (_whole_line(part) for block in tagging.blocks(label) for part in _up_to_legal_forms(block))
+    return candidates(spans, _parse_name, key=fold)
+
+
+def _up_to_legal_forms(block: Span) -> list[Span]:
+    """A name may run over two lines, but not past its legal form, nor into a copy of itself."""
+    parts, start = [], 0
+    for at in range(1, len(block.words)):
+        if block.lines[at] != block.lines[at - 1]:
+            before, after = block.part(start, at), block.part(at, len(block.words))
+            ended = _ends_in_legal_form(before.text) and bare_name(after.text)
+            if ended or _same_party(before.text, after.text):
+                parts.append(before)
+                start = at
+    if start and not _same_party(parts[-1].text, block.part(start, len(block.words)).text):
+        return parts
+    return [*parts, block.part(start, len(block.words))]
+
+
+def _whole_line(span: Span) -> Span:
+    """A name that is nearly all of its line is all of it: the tagger often drops a word that it has never seen."""
+    if len(set(span.lines)) > 1:
+        return span
+    words = span.page.lines[span.lines[0]].words
+    if span.words[0] not in words or span.words[-1] not in words:
+        return span
+    start, stop = words.index(span.words[0]), words.index(span.words[-1]) + 1
+
+    def belongs(rest: list[str]) -> bool:
+        plain = all(re.fullmatch(r"[^\W\d][^\d:,;|@]*|&", text) and not text.islower() for text in rest)
+        introduces = any(caption.meaning in _INTRODUCE_A_NAME for caption in find_captions(rest))
+        return plain and len(rest) <= _MOST_WORDS_ADDED and not introduces
+
+    texts = [word.text for word in words]
+    start = 0 if belongs(texts[:start]) else start
+    stop = len(words) if belongs(texts[stop:]) and _ends_in_legal_form(texts[-1]) else stop
+    return replace(span, words=words[start:stop], lines=span.lines[:1] * (stop - start))
+
+
+def _parse_name(text: str) -> str | None:
+    """Without the registration number that may follow it. An e-mail address or a mere caption is no name."""
+    name = parse_text(re.sub(r"(?<=\S{2}) ?(?:\([^()]*$|\([^()]*\d{4}[^()]*\)\W*$| \d{5,}-?\w?$)", "", text))
+    if name is None or "@" in name or sum(map(str.isalpha, bare_name(name))) < 2:
+        return None
+    words = name.split()
+    captions = [caption for caption in find_captions(words) if caption.meaning in _INTRODUCE_A_NAME]
+    return None if sum(caption.stop - caption.start for caption in captions) == len(words) else name
+
+
+def _parse_address(text: str) -> str | None:
+    """Without the telephone number that may follow it with no caption."""
+    return parse_text(re.sub(r" [+(]?0\d{1,3}\)? ?-? ?\d{3,4} ?\d{4}\W*$", "", text))
+
+
+def _ends_in_legal_form(name: str) -> bool:
+    words = [fold(word) for word in name.split()]
+    return any("".join(words[at:]) in LEGAL_FORMS for at in range(len(words)))
+
+
+def _has_legal_form(name: str) -> bool:
+    return _ends_in_legal_form(name) or any(fold(word) in LEGAL_FORMS for word in name.split()[1:])
+
+
+def _same_party(one: str, other: str) -> bool:
+    """A logo often shows only part of the legal name."""
+    shorter, longer = sorted((bare_name(one), bare_name(other)), key=len)
+    return len(shorter) > 2 and fuzz.partial_ratio(shorter, longer) >= 85
+
+
+def _party(found: list[Candidate], opposite: list[Candidate], domains: set[str], least: float) -> Choice | None:
+    """The party with the most support, by its fullest and most legible spelling."""
+    if not found or found[0].probability < least:
+        return None
+
+    def claimed(name: str, by: list[Candidate]) -> float:
+        return max((other.probability for other in by if _same_party(name, other.value)), default=0)
+
+    def has_domain(name: str) -> bool:
+        return any(_same_party(name, domain) for domain in domains)
+
+    def support(candidate: Candidate) -> float:
+        name = candidate.value
+        bonus = 0.4 * _has_legal_form(name) + 0.2 * has_domain(name) + 0.05 * min(len(candidate.spans), 3)
+        return claimed(name, found) * (1 + bonus) - 0.5 * claimed(name, opposite) + 0.3 * candidate.probability
+
+    def fullness(candidate: Candidate) -> float:
+        legibility = max(span.legibility for span in candidate.spans)
+        length = min(len(bare_name(candidate.value)), 30)
+        return candidate.probability * (1 + 0.6 * _has_legal_form(candidate.value) + 0.01 * length + 0.2 * legibility)
+
+    leader = max(found, key=support)
+    spellings = [other for other in found if other is leader or _same_party(leader.value, other.value)]
+    best = max(spellings, key=fullness)
+    # A brand beside the legal name is no rival. Another company is, and so is a doubt about whose name this is.
+    rivals = [
+        other.probability * (1 if _has_legal_form(other.value) or not _has_legal_form(best.value) else 0.2)
+        for other in found
+        if other not in spellings
+    ]
+    echoed = sum(span.probability > 0.5 for other in spellings for span in other.spans) > 1
+    confirmations = _has_legal_form(best.value) + (echoed + has_domain(best.value)) / 2
+    return Choice(best, max([*rivals, claimed(best.value, opposite)]), confirmations)
+
+
+def _fullest(found: list[Candidate]) -> Choice | None:
+    likely = [candidate for candidate in found if candidate.probability >= max(0.25, 0.7 * found[0].probability)]
+    return likeliest(sorted(likely, key=lambda c: -c.probability * min(len(c.spans[0].words), 12))[:1], least=0)

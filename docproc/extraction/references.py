@@ -1,0 +1,69 @@
+"""A document's own number, and the accounts, tax ids and orders that it refers to."""
+
+import re
+from collections.abc import Callable
+
+from docproc.core.identifiers import compact, has_iban_form, has_vat_id_form, is_iban, is_vat_id
+from docproc.core.names import fold
+from docproc.extraction.candidates import Candidate, Parse, candidates
+from docproc.extraction.captions import find_captions, meanings_beside
+from docproc.extraction.confidence import Choice, likeliest
+from docproc.extraction.spans import Tagging
+
+
+def references(tagging: Tagging) -> dict[str, Choice | None]:
+    def runs(label: str, parse: Parse) -> list[Candidate]:
+        return candidates(tagging.runs(label), parse, key=fold)
+
+    return {
+        "vendor_tax_id": _checked(runs("vendor_tax_id", _parse_tax_id), is_vat_id, has_vat_id_form),
+        "iban": _checked(candidates(tagging.blocks("iban"), _parse_iban), is_iban, has_iban_form),
+        "invoice_number": _number(runs("invoice_number", _parse_number)),
+        "po_number": likeliest(runs("po_number", _parse_reference)),
+        "payment_reference": likeliest(runs("payment_reference", _parse_number)),
+    }
+
+
+def _number(found: list[Candidate]) -> Choice | None:
+    def is_captioned(candidate: Candidate) -> bool:
+        beside = {meaning for span in candidate.spans for meaning in meanings_beside(span.page, span.lines[0])}
+        return bool(beside & {"invoice_number", "invoice", "credit_note", "receipt"})
+
+    ranked = sorted(found, key=lambda candidate: -candidate.probability * (1 + 0.5 * is_captioned(candidate)))
+    return likeliest(ranked, 0.05, bool(ranked) and is_captioned(ranked[0]))
+
+
+def _checked(found: list[Candidate], is_valid: Callable[[str], bool], has_form: Callable[[str], bool]) -> Choice | None:
+    """The right checksum, or else the right form, wins over a likelier candidate. Of several, the first is taken."""
+    for holds in (is_valid, has_form):
+        if sound := [candidate for candidate in found if candidate.probability >= 0.1 and holds(candidate.value)]:
+            tagged = [candidate for candidate in sound if candidate.probability >= 0.9 * sound[0].probability]
+            first = min(tagged, key=lambda candidate: min(span.row for span in candidate.spans))
+            return Choice(first, confirmations=holds is is_valid)
+    return likeliest(found)
+
+
+def _parse_reference(text: str) -> str | None:
+    """Without a caption that was tagged along. "INV" and "PO" may be part of the value, unless a colon follows."""
+    words = text.split()
+    for start, stop, _, _ in reversed(find_captions(words)):
+        if stop < len(words) and start < 2 and (words[stop - 1].endswith((":", ".", "°")) or len(words[start]) > 4):
+            words = words[stop:]
+    return re.sub(r"^[\W_]+|[\W_]+$", "", " ".join(words)) or None
+
+
+def _parse_number(text: str) -> str | None:
+    return _parse_reference(text) if any(map(str.isdigit, text)) else None
+
+
+def _parse_tax_id(text: str) -> str | None:
+    value = compact(_parse_reference(text) or "")
+    return value if sum(map(str.isdigit, value)) >= 5 else None
+
+
+def _parse_iban(text: str) -> str | None:
+    match = re.search(r"[A-Z]{2}[\dO]{2}[A-Z\d]{11,30}", compact(text).removeprefix("IBAN"))
+    if match is None:
+        return None
+    # The next word, such as the BIC, is sometimes tagged along.
+    return next(filter(is_iban, (match[0][:length] for length in range(len(match[0]), 14, -1))), match[0])

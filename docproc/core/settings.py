@@ -1,10 +1,12 @@
 """Every setting, with its default."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
 
 Positive = Annotated[int, Meta(gt=0)]
+OcrEngine = Literal["ppocr", "tesseract"]
+OCR_ENGINES: tuple[OcrEngine, ...] = get_args(OcrEngine)
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -14,7 +16,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     data: str | None = None  # the folder of public data sets, for training
     workers: Positive | None = None  # every core if unset
 
-    ocr_engine: Literal["ppocr", "tesseract"] = "ppocr"
+    ocr_engine: OcrEngine = "ppocr"
     ocr_models: str | None = None  # a folder with PP-OCR's models; the hub if unset
     ocr_languages: tuple[str, ...] = ("eng",)  # Tesseract's language codes
 

@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import cached_property
 from math import prod
 
 from docproc.core.page import Word
+from docproc.extraction.captions import meanings_beside
 from docproc.extraction.spans import Span
 
 Parse = Callable[[str], str | None]
@@ -22,6 +24,11 @@ class Candidate:
     @property
     def number(self) -> Decimal:
         return Decimal(self.value)
+
+    @cached_property
+    def captions(self) -> set[str]:
+        """The meanings of the captions beside it."""
+        return {meaning for span in self.spans[:4] for meaning in meanings_beside(span.page, span.lines[0])}
 
 
 def candidates(spans: Iterable[Span], parse: Parse, key: Callable[[str], object] = str) -> list[Candidate]:

@@ -22,14 +22,20 @@ class Evidence(NamedTuple):
     undisputed: float
     repeated: float
     confirmed: float
-    strong_engine: float
+    placed: float
 
 
 @dataclass(frozen=True)
 class Choice:
     candidate: Candidate
     rival: float = 0  # the chance of the likeliest other value
-    confirmations: float = 0  # by arithmetic, a checksum or a caption
+    confirmations: float = 0  # by arithmetic, a checksum, a legal form or a web address
+    placed: float = 0  # from 0 to 1: it stands where such a value does, by its caption or its address
+
+    @property
+    def engine(self) -> str:
+        """Tesseract errs in other ways than PP-OCR, and on another scale. A text layer is like PP-OCR at its surest."""
+        return "tesseract" if self.candidate.spans[0].page.engine == "tesseract" else "ppocr"
 
     @property
     def evidence(self) -> Evidence:
@@ -41,15 +47,15 @@ class Choice:
             undisputed=not self.candidate.disputed,
             repeated=len({span.words for span in spans}) > 1,
             confirmed=min(self.confirmations, 2),
-            strong_engine=spans[0].page.engine != "tesseract",
+            placed=self.placed,
         )
 
 
-def likeliest(found: list[Candidate], least: float = 0.4, confirmations: float = 0) -> Choice | None:
+def likeliest(found: list[Candidate], least: float = 0.4, placed: float = 0) -> Choice | None:
     """The first candidate, unless it is so unlikely that the field is taken to be absent."""
     if not found or found[0].probability < least:
         return None
-    return Choice(found[0], max((other.probability for other in found[1:]), default=0), confirmations)
+    return Choice(found[0], max((other.probability for other in found[1:]), default=0), placed=placed)
 
 
 def _logit(probability: float) -> float:
@@ -59,12 +65,12 @@ def _logit(probability: float) -> float:
 
 
 class Calibration(msgspec.Struct, frozen=True):
-    """A logistic regression for each field: its intercept, then a weight for each piece of Evidence."""
+    """A logistic regression for each engine and field: its intercept, then a weight for each piece of Evidence."""
 
-    weights: Mapping[str, list[float]]
+    weights: Mapping[str, Mapping[str, list[float]]]
 
     def confidence(self, field: str, choice: Choice) -> float:
-        intercept, *weights = self.weights[field]
+        intercept, *weights = self.weights[choice.engine][field]
         return 1 / (1 + exp(-intercept - sum(w * x for w, x in zip(weights, choice.evidence, strict=True))))
 
     @classmethod

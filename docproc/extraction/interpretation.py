@@ -12,7 +12,6 @@ from docproc.core.record import Field, Fields, Reading, Reason
 from docproc.core.schema import FIELDS, Kind
 from docproc.core.settings import Settings
 from docproc.extraction.candidates import Candidate, Parse, candidates
-from docproc.extraction.captions import meanings_beside
 from docproc.extraction.confidence import Calibration, Choice, likeliest
 from docproc.extraction.currency import choose_currency, mentions, named_codes
 from docproc.extraction.dates import parse_time
@@ -116,8 +115,8 @@ def _dates(tagging: Tagging, locale: Locale) -> dict[str, Choice]:
         return clock.isoformat("seconds" if clock.second else "minutes") if clock else None
 
     issue_dates = candidates(tagging.runs("issue_date"), parse_date)
-    beside = {m for c in issue_dates[:1] for span in c.spans for m in meanings_beside(span.page, span.lines[0])}
-    issued = likeliest(issue_dates, 0.05, ("issue_date" in beside) + bool(beside & {"issue_date", "date"}))
+    beside = issue_dates[0].captions if issue_dates else set()
+    issued = likeliest(issue_dates, 0.05, 1 if "issue_date" in beside else 0.6 * ("date" in beside))
     due_dates = candidates(tagging.runs("due_date"), parse_date)
     in_order = [due for due in due_dates if not issued or due.value >= issued.candidate.value]
     found = {
@@ -140,6 +139,7 @@ def _amount_choices(totals: Totals) -> dict[str, Choice]:
             candidate,
             totals.rivals.get(name, 0),
             sum(_CONFIRMED_BY.get(name, {"sum": 1}).get(check, 0) for check in totals.checks),
+            placed=name in candidate.captions or (name == "total" and "amount_due" in candidate.captions),
         )
         for name, candidate in totals.chosen.items()
     }

@@ -19,10 +19,11 @@ _INTRODUCE_A_NAME = {"seller", "buyer", "ship_to", "greeting", "invoice", "recei
 def parties(tagging: Tagging) -> dict[str, Choice | None]:
     vendors, customers = (_names(tagging, label) for label in ("vendor_name", "customer_name"))
     domains = web_names(word.text for page in tagging.pages for word in page.words)
+    addresses = tagging.blocks("vendor_address")
     return {
-        "vendor_name": _party(vendors, customers, domains, least=0.05),
-        "customer_name": _party(customers, vendors, set(), least=0.4),
-        "vendor_address": _fullest(candidates(tagging.blocks("vendor_address"), _parse_address, key=fold)),
+        "vendor_name": _party(vendors, customers, domains, addresses, least=0.05),
+        "customer_name": _party(customers, vendors, set(), [], least=0.4),
+        "vendor_address": _fullest(candidates(addresses, _parse_address, key=fold)),
     }
 
 
@@ -96,7 +97,9 @@ def _same_party(one: str, other: str) -> bool:
     return len(shorter) > 2 and fuzz.partial_ratio(shorter, longer) >= 85
 
 
-def _party(found: list[Candidate], opposite: list[Candidate], domains: set[str], least: float) -> Choice | None:
+def _party(
+    found: list[Candidate], opposite: list[Candidate], domains: set[str], addresses: list[Span], least: float
+) -> Choice | None:
     """The party with the most support, by its fullest and most legible spelling."""
     if not found or found[0].probability < least:
         return None
@@ -107,9 +110,12 @@ def _party(found: list[Candidate], opposite: list[Candidate], domains: set[str],
     def has_domain(name: str) -> bool:
         return any(_same_party(name, domain) for domain in domains)
 
+    def by_address(candidate: Candidate) -> bool:
+        return any(_heads(name, address) for name in candidate.spans for address in addresses)
+
     def support(candidate: Candidate) -> float:
         name = candidate.value
-        bonus = 0.4 * _has_legal_form(name) + 0.2 * has_domain(name) + 0.05 * min(len(candidate.spans), 3)
+        bonus = 0.4 * _has_legal_form(name) + 0.2 * has_domain(name) + 0.2 * by_address(candidate)
         return claimed(name, found) * (1 + bonus) - 0.5 * claimed(name, opposite) + 0.3 * candidate.probability
 
     def fullness(candidate: Candidate) -> float:
@@ -128,7 +134,23 @@ def _party(found: list[Candidate], opposite: list[Candidate], domains: set[str],
     ]
     echoed = sum(span.probability > 0.5 for other in spellings for span in other.spans) > 1
     confirmations = _has_legal_form(best.value) + (echoed + has_domain(best.value)) / 2
-    return Choice(best, max([*rivals, claimed(best.value, opposite)]), confirmations)
+    placed = (by_address(best) + any(map(_fills_its_lines, best.spans))) / 2
+    return Choice(best, max([*rivals, claimed(best.value, opposite)]), confirmations, placed)
+
+
+def _heads(name: Span, address: Span) -> bool:
+    """Whether the address follows the name, on its row or under it with at most a registration number between."""
+    if name.page is not address.page or address.probability < 0.7:
+        return False
+    gap = address.box.top - name.box.bottom
+    under = name.box.overlap_x(address.box) > 0 and -name.box.height < gap < 3 * address.words[0].box.height
+    return under or (name.row == address.row and 0 <= address.words[0].box.left - name.box.right < 0.1)
+
+
+def _fills_its_lines(name: Span) -> bool:
+    return name.words[0] == name.page.lines[name.lines[0]].words[0] and (
+        name.words[-1] == name.page.lines[name.lines[-1]].words[-1] or _ends_in_legal_form(name.text)
+    )
 
 
 def _fullest(found: list[Candidate]) -> Choice | None:

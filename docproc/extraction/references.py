@@ -6,7 +6,7 @@ from collections.abc import Callable
 from docproc.core.identifiers import compact, has_iban_form, has_vat_id_form, is_iban, is_vat_id
 from docproc.core.names import fold
 from docproc.extraction.candidates import Candidate, Parse, candidates
-from docproc.extraction.captions import find_captions, meanings_beside
+from docproc.extraction.captions import find_captions
 from docproc.extraction.confidence import Choice, likeliest
 from docproc.extraction.spans import Tagging
 
@@ -25,12 +25,12 @@ def references(tagging: Tagging) -> dict[str, Choice | None]:
 
 
 def _number(found: list[Candidate]) -> Choice | None:
-    def is_captioned(candidate: Candidate) -> bool:
-        beside = {meaning for span in candidate.spans for meaning in meanings_beside(span.page, span.lines[0])}
-        return bool(beside & {"invoice_number", "invoice", "credit_note", "receipt"})
+    def placed(candidate: Candidate) -> float:
+        titled = candidate.captions & {"invoice", "credit_note", "receipt"}
+        return 1 if titled or "invoice_number" in candidate.captions else 0.3 * ("number" in candidate.captions)
 
-    ranked = sorted(found, key=lambda candidate: -candidate.probability * (1 + 0.5 * is_captioned(candidate)))
-    return likeliest(ranked, 0.05, bool(ranked) and is_captioned(ranked[0]))
+    ranked = sorted(found, key=lambda candidate: -candidate.probability * (1 + placed(candidate) / 2))
+    return likeliest(ranked, 0.05, placed(ranked[0])) if ranked else None
 
 
 def _checked(found: list[Candidate], is_valid: Callable[[str], bool], has_form: Callable[[str], bool]) -> Choice | None:
@@ -65,5 +65,6 @@ def _parse_iban(text: str) -> str | None:
     match = re.search(r"[A-Z]{2}[\dO]{2}[A-Z\d]{11,30}", compact(text).removeprefix("IBAN"))
     if match is None:
         return None
-    # The next word, such as the BIC, is sometimes tagged along.
-    return next(filter(is_iban, (match[0][:length] for length in range(len(match[0]), 14, -1))), match[0])
+    # OCR cannot tell O from 0, but the checksum can. The next word, such as the BIC, is sometimes tagged along.
+    readings = (match[0], match[0][:2] + match[0][2:].replace("O", "0"))
+    return next(filter(is_iban, (one[:length] for one in readings for length in range(len(one), 14, -1))), match[0])

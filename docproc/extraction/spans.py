@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +41,9 @@ class Span:
 
     @property
     def legibility(self) -> float:
-        return min(word.confidence for word in self.words)
+        """One wrong digit spoils a number, but a name survives a wrong letter."""
+        with_digits = [word.confidence for word in self.words if any(map(str.isdigit, word.text))]
+        return min(with_digits, default=fmean(word.confidence for word in self.words))
 
     def __add__(self, other: "Span") -> "Span":
         """Words that lie between the two on one line are taken in."""

@@ -10,34 +10,41 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from docproc.core.schema import FIELDS
-from docproc.extraction.confidence import CALIBRATION_FILE, Calibration, Evidence
+from docproc.core.settings import OCR_ENGINES
+from docproc.extraction.confidence import CALIBRATION_FILE, Calibration, Choice
 from docproc.extraction.interpretation import Draft
 from docproc.training.example import Example
-from docproc.training.scoring import is_right
+from docproc.training.scoring import matches_truth
 
 # Wrong values are few, so each field's weights are pulled towards those that all fields share.
-_PULL = 1.5
+_PULL = 1.0
 
 
 def fit_calibration(drafts: Sequence[tuple[Draft, Example]], folder: Path) -> Calibration:
-    fields, evidence, right = zip(*_outcomes(drafts), strict=True)
-    features = np.array([(1, *one) for one in evidence], dtype=float)
-    outcomes, owners = np.array(right, dtype=float), np.array(fields)
-    shared = _logistic(features, outcomes, np.zeros(features.shape[1]), pull=0.1)
-    weights = {name: _logistic(features[owners == name], outcomes[owners == name], shared, _PULL) for name in FIELDS}
-    calibration = Calibration({name: found.round(3).tolist() for name, found in weights.items()})
+    outcomes = list(_outcomes(drafts))
+    features = np.array([(1, *choice.evidence) for _, choice, _ in outcomes], dtype=float)
+    right = np.array([is_correct for _, _, is_correct in outcomes], dtype=float)
+    fields, engines = np.array([name for name, _, _ in outcomes]), np.array([one.engine for _, one, _ in outcomes])
+    overall = _logistic(features, right, np.zeros(features.shape[1]), pull=0.1)
+    weights = {}
+    for engine in OCR_ENGINES:
+        shared = _logistic(features[engines == engine], right[engines == engine], overall, _PULL)
+        rows = {name: (engines == engine) & (fields == name) for name in FIELDS}
+        weights[engine] = {
+            name: _logistic(features[own], right[own], shared, _PULL).round(2).tolist() for name, own in rows.items()
+        }
+    calibration = Calibration(weights)
     (folder / CALIBRATION_FILE).write_bytes(msgspec.json.encode(calibration) + b"\n")
     return calibration
 
 
-def _outcomes(drafts: Sequence[tuple[Draft, Example]]) -> Iterator[tuple[str, Evidence, bool]]:
+def _outcomes(drafts: Sequence[tuple[Draft, Example]]) -> Iterator[tuple[str, Choice, bool]]:
     for draft, example in drafts:
         truth: Mapping[str, str] = example.truth.get("fields", {})
         for name, choice in draft.choices.items():
             # Where every field is labelled, one that the truth lacks was made up.
             if name in truth or not example.unlabelled:
-                value = choice.candidate.value
-                yield name, choice.evidence, is_right(name, value, truth.get(name), for_booking=True)
+                yield name, choice, matches_truth(name, choice.candidate.value, example.truth, for_booking=True)
 
 
 def _logistic(

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from docproc.core.record import Record, Status
 from docproc.core.rules import Context
 from docproc.core.schema import LABELS
-from docproc.core.settings import Settings
+from docproc.core.settings import OCR_ENGINES, Settings
 from docproc.extraction.confidence import Calibration
 from docproc.extraction.extractor import tag_document
 from docproc.extraction.hints import HINT_COUNT
@@ -32,7 +32,6 @@ from docproc.training.fitting import Schedule, fit_tagger
 from docproc.training.scoring import figures
 from docproc.validation.verdict import judge
 
-_ENGINES = ("ppocr", "tesseract")
 # Each use of the generator has its own seeds.
 _SCAN_SEEDS, _HELD_OUT_SEEDS, _HELD_OUT_SCAN_SEEDS = 1_000_000, 2_000_000, 3_000_000
 
@@ -96,7 +95,7 @@ def judged(draft: Draft, calibration: Calibration) -> Record:
 
 def training_stream(data: Data, settings: Settings) -> list[Callable[[], Example]]:
     stored = cord.receipts(data_folder(settings, "cord-r") / "train.jsonl.gz")[: data.cord] * data.cord_passes
-    for number, engine in enumerate(_ENGINES):
+    for number, engine in enumerate(OCR_ENGINES):
         reading = replace(settings, ocr_engine=engine)
         stored += _receipts(data, reading)[0] * (data.sroie_passes if engine == "ppocr" else 1)
         stored += generated.scanned(_seeds(_SCAN_SEEDS, number, data.generated_scans), reading) * 2
@@ -107,7 +106,7 @@ def training_stream(data: Data, settings: Settings) -> list[Callable[[], Example
 def held_out(data: Data, settings: Settings) -> dict[str, list[Example]]:
     """Documents that the tagger never saw, by source."""
     sets = {"generated": [generated.typeset(seed) for seed in _seeds(_HELD_OUT_SEEDS, 0, data.held_out_generated)]}
-    for number, engine in enumerate(_ENGINES):
+    for number, engine in enumerate(OCR_ENGINES):
         reading = replace(settings, ocr_engine=engine)
         sets[f"sroie_{engine}"] = _receipts(data, reading)[1]
         sets[f"scans_{engine}"] = generated.scanned(_seeds(_HELD_OUT_SCAN_SEEDS, number, data.held_out_scans), reading)

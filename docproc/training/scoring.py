@@ -32,10 +32,13 @@ def is_right(name: str, value: str | None, wanted: str | None, for_booking: bool
     return fold(value) == fold(wanted)
 
 
-def field_is_right(name: str, record: Record, truth: Truth, for_booking: bool = False) -> bool:
-    value = record.fields[name].value if name in record.fields else None
-    answers = [truth["fields"][name], *(truth.get("vendor_aliases", []) if name == "vendor_name" else [])]
+def matches_truth(name: str, value: str | None, truth: Truth, for_booking: bool = False) -> bool:
+    answers = [truth.get("fields", {}).get(name), *(truth.get("vendor_aliases", []) if name == "vendor_name" else [])]
     return any(is_right(name, value, answer, for_booking) for answer in answers)
+
+
+def field_is_right(name: str, record: Record, truth: Truth, for_booking: bool = False) -> bool:
+    return name in record.fields and matches_truth(name, record.fields[name].value, truth, for_booking)
 
 
 def may_be_booked(truth: Truth) -> bool:

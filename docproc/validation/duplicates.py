@@ -1,5 +1,6 @@
 """Which documents are copies of one another, and which of the copies is booked."""
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 
@@ -15,6 +16,7 @@ _COPY, _UNSURE, _OTHER_TOTAL = "duplicate", "possible_duplicate", "total_differs
 _BEST_FIRST = (Status.ACCEPTED, Status.REVIEW, Status.FILED)
 _ANY_NUMBER = "*"
 _ALIKE = 85  # out of 100: two readings of one vendor's name
+_LOOKALIKES = str.maketrans("oilzsb", "011258")
 
 
 def vendor_key(name: str | None) -> str:
@@ -74,21 +76,27 @@ def _page_links(entry: Entry) -> list[Hashable]:
 
 
 def _offered(entry: Entry) -> list[Hashable]:
-    return _links(entry, _number(entry), _ANY_NUMBER)
+    return _links(entry, _serial(entry), _ANY_NUMBER)
 
 
 def _sought(entry: Entry) -> list[Hashable]:
     """Thousands of bills may share a date and a total, so those with other numbers are not even looked at."""
-    return _links(entry, number, None) if (number := _number(entry)) else _links(entry, _ANY_NUMBER)
+    return _links(entry, serial, None) if (serial := _serial(entry)) else _links(entry, _ANY_NUMBER)
 
 
-def _links(entry: Entry, *numbers: str | None) -> list[Hashable]:
-    by_amount = [(entry.amount_key, number) for number in numbers if entry.amount_key]
+def _links(entry: Entry, *serials: str | None) -> list[Hashable]:
+    by_amount = [(entry.amount_key, serial) for serial in serials if entry.amount_key]
     return [*_page_links(entry), *filter(None, [entry.number_key]), *by_amount]
 
 
 def _number(entry: Entry) -> str | None:
     return fold(entry.invoice_number or "") or None
+
+
+def _serial(entry: Entry) -> str | None:
+    """What two readings of a number share, though one may lack its prefix or leading zeros, or have O for 0."""
+    number = _number(entry)
+    return number and (re.sub(r"^[\D0]+", "", number).translate(_LOOKALIKES) or number)
 
 
 def _compare(entry: Entry, other: Entry) -> Reason | None:
@@ -109,7 +117,8 @@ def _compare(entry: Entry, other: Entry) -> Reason | None:
 def _with_the_same_number(entry: Entry, other: Entry) -> Reason | None:
     other_day = _differ(entry.issue_date, other.issue_date)
     other_total = _differ(entry.total, other.total) or _differ(entry.currency, other.currency)
-    if entry.type == other.type == "receipt" and other_day:
+    same_time = entry.issue_time and other.issue_time and not _times_differ(entry, other)
+    if entry.type == other.type == "receipt" and other_day and (other_total or not same_time):
         return None  # tills start counting again
     if other_total:
         total = f"{other.total} {other.currency or ''}".strip()
@@ -121,21 +130,28 @@ def _with_the_same_number(entry: Entry, other: Entry) -> Reason | None:
 
 def _with_the_same_date_and_total(entry: Entry, other: Entry) -> Reason | None:
     if (
-        _differ(_number(entry), _number(other))
+        _differ(_serial(entry), _serial(other))
         or _differ(entry.currency, other.currency)
         or _times_differ(entry, other)
+        or not _may_share_a_vendor(entry, other)
     ):
         return None
-    vendor, other_vendor = vendor_key(entry.vendor_name), vendor_key(other.vendor_name)
-    if vendor and vendor == other_vendor:
-        if entry.type == other.type == "receipt" and entry.issue_time and other.issue_time:
-            return Reason(_COPY, f"the same vendor, date, time and total as {other.source}")
-        return Reason(
-            _UNSURE, f"{other.source} has the same vendor, date and total; no number or time tells them apart"
-        )
-    if fuzz.partial_ratio(vendor, other_vendor) >= _ALIKE and vendor:
-        return Reason(_UNSURE, f"{other.source} has the same date and total, from {other.vendor_name}")
-    return None
+    if _differ(_number(entry), _number(other)):
+        return Reason(_UNSURE, f"{other.source} has the same date and total, and the number {other.invoice_number}")
+    if vendor_key(entry.vendor_name) != vendor_key(other.vendor_name) or not entry.vendor_name:
+        return Reason(_UNSURE, f"{other.source} has the same date and total, from {other.vendor_name or 'one vendor'}")
+    if entry.type == other.type == "receipt" and entry.issue_time and other.issue_time:
+        return Reason(_COPY, f"the same vendor, date, time and total as {other.source}")
+    return Reason(_UNSURE, f"{other.source} has the same vendor, date and total; no number or time tells them apart")
+
+
+def _may_share_a_vendor(entry: Entry, other: Entry) -> bool:
+    """One reading may have the brand where the other has the registered name."""
+    identifiers = (entry.vendor_tax_id, other.vendor_tax_id), (entry.iban, other.iban)
+    if any(one and one == another for one, another in identifiers):
+        return True
+    vendor = vendor_key(entry.vendor_name)
+    return bool(vendor) and fuzz.partial_ratio(vendor, vendor_key(other.vendor_name)) >= _ALIKE
 
 
 def _differ(one: object, other: object) -> bool:

@@ -13,7 +13,12 @@ UNSURE, OTHER_TOTAL = ("review", "possible_duplicate"), ("review", "total_differ
 PAIRS = {
     "rescan": (invoice(), invoice(vendor_name="EXAMPLE PAPER", invoice_number="a 100", total="119.0"), DUPLICATE),
     "monthly bill": (invoice(), invoice(invoice_number="A-101"), ACCEPTED),
-    "leading zeros": (invoice(invoice_number="007"), invoice(invoice_number="7"), ACCEPTED),
+    "leading zeros": (invoice(invoice_number="007"), invoice(invoice_number="7"), UNSURE),
+    "misread number": (invoice(invoice_number="INV-1001"), invoice(invoice_number="lNV-1O01"), UNSURE),
+    "prefix not read": (invoice(invoice_number="INV-1001"), invoice(invoice_number="1001"), UNSURE),
+    "next number": (invoice(invoice_number="17/2026/A"), invoice(invoice_number="18/2026/A"), ACCEPTED),
+    "next number with letters": (invoice(invoice_number="17/FV/2026"), invoice(invoice_number="18/FV/2026"), ACCEPTED),
+    "brand for name": (invoice(vendor_tax_id="X12345"), invoice(vendor_name="Inky", vendor_tax_id="X12345"), UNSURE),
     "other vendor": (invoice(), invoice(vendor_name="Sample Tools GmbH"), ACCEPTED),
     "misread vendor": (invoice(), invoice(vendor_name="Exampie Paper Ltd"), UNSURE),
     "other total": (invoice(), invoice(total="120.00"), OTHER_TOTAL),
@@ -28,7 +33,12 @@ PAIRS = {
     "receipts with numbers": (receipt(invoice_number="1"), receipt(invoice_number="2"), ACCEPTED),
     "one number read": (receipt(invoice_number="1"), receipt(), DUPLICATE),
     "receipts without times": (receipt(issue_time=None), receipt(issue_time=None), UNSURE),
-    "till counts again": (receipt(invoice_number="1"), receipt(invoice_number="1", issue_date="2026-03-18"), ACCEPTED),
+    "misread day": (receipt(invoice_number="1"), receipt(invoice_number="1", issue_date="2026-03-18"), UNSURE),
+    "till counts again": (
+        receipt(invoice_number="1"),
+        receipt(invoice_number="1", issue_date="2026-03-18", issue_time="08:02"),
+        ACCEPTED,
+    ),
 }
 
 

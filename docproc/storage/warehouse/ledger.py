@@ -41,6 +41,8 @@ class Entry(Struct, frozen=True):
     contests: str | None
     type: str | None
     vendor_name: str | None
+    vendor_tax_id: str | None
+    iban: str | None
     invoice_number: str | None
     issue_date: date | None
     issue_time: str | None

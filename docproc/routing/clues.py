@@ -32,6 +32,10 @@ _CAPTION = re.compile(
 )
 _VALUE = re.compile(r"[ .:#°]*((?:[a-z]{1,4} )?[a-z\d/_.\\-]*\d[a-z\d/_.\\-]*)")
 _TITLED = re.compile(rf"\b{_TITLE}")
+_CREDIT_TITLE = re.compile(
+    r"\b(?:credit (?:note|memo)|gutschrift|rechnungskorrektur|stornorechnung|avoir|nota (?:de|di) credito|creditnota"
+    r"|creditfactuur|kreditfaktura|dobropis|korygujaca|rectificativa)"
+)
 _TOTAL = re.compile(
     r"\b(?:total|totaal|gesamt|endbetrag|endsumme|rechnungs(?:betrag|summe)|zahlbetrag|bruttosumme|summe|zu zahlen"
     r"|(?:amount|balance) (?:due|payable)|a payer|a pagar|da pagare|te betalen|razem|do zaplaty|suma|celkem|k uhrade"
@@ -41,6 +45,7 @@ _CARRIED = re.compile(
     r"carried forward|\bc/f\b|continued|page subtotal|ubertrag|fortsetzung|a reporter|suma y sigue|a riportare"
     r"|a transportar|transporteren|do przeniesienia|k prevodu|prijenos"
 )
+_FEWEST_WORDS = 3
 _LOOKALIKES = str.maketrans("oil", "011")
 
 
@@ -58,6 +63,8 @@ class Clues(NamedTuple):
     priced: bool
     heading: frozenset[str]  # the codes and dates at its top, if it is headed like a first page
     names_a_bill: bool  # it has both a bill's title and a total
+    credits: bool  # it has a credit note's title
+    legible: bool  # at least a few words were read
     head_words: frozenset[str]
     codes: frozenset[str]  # every word with a digit
 
@@ -83,6 +90,8 @@ def find_clues(page: Page) -> Clues:
         priced=any(priced),
         heading=_codes(head) if headed else frozenset(),
         names_a_bill=bool(totals) and any(_TITLED.search(row) for row in rows[:25]),
+        credits=any(_CREDIT_TITLE.search(row) for row in head),
+        legible=sum(word.confidence >= 0.8 and len(word.text) > 2 for word in page.words) >= _FEWEST_WORDS,
         head_words=frozenset(re.findall(r"[a-z]{3,}", " ".join(rows[:8]))),
         codes=_codes(rows),
     )

@@ -17,6 +17,7 @@ LEAST_PAYABLE = 0.1
 _SURE = 0.8
 _NEW_CODES = 5  # numbers and dates at the top of a page that make it look like another document's first
 _SELF_CONTAINED = ("letter", "memo", "email", "resume", "questionnaire")
+_ILLEGIBLE = Reason("illegible", "next to no words could be read, so it may be a bill that needs a better scan")
 
 
 class Part(Struct, frozen=True):
@@ -99,7 +100,7 @@ def _judge(document: _Document, sheet: _Sheet) -> _Verdict:
         # The same number is a further page or a copy, which must be booked once, unless it comes to another total.
         if clues.heading and clues.totals and document.totals and not clues.totals & document.totals:
             return _Verdict.CUT_IN_DOUBT if clues.numbering else _Verdict.JOIN_IN_DOUBT
-        return _Verdict.JOIN
+        return _with_its_number(document, sheet)
     return _without_numbers(document, sheet)
 
 
@@ -128,7 +129,7 @@ def _without_numbers(document: _Document, sheet: _Sheet) -> _Verdict:
             return _Verdict.JOIN_IN_DOUBT  # a card slip, a copy or a second purchase
         return _Verdict.CUT if own_total and document.totals and clues.dated else _Verdict.CUT_IN_DOUBT
     if _among(document.number, clues.codes) or _among(clues.number, document.codes):
-        return _Verdict.JOIN
+        return _with_its_number(document, sheet)
     if _more_to_come(last.clues):
         return _Verdict.JOIN_IN_DOUBT if clues.number else _Verdict.JOIN
     if len(clues.heading - document.codes) < _NEW_CODES and not clues.number:
@@ -137,6 +138,12 @@ def _without_numbers(document: _Document, sheet: _Sheet) -> _Verdict:
         return _Verdict.JOIN_IN_DOUBT
     clear = own_total and clues.heading and (clues.number or clues.names_a_bill)
     return _Verdict.CUT if clear else _Verdict.CUT_IN_DOUBT
+
+
+def _with_its_number(document: _Document, sheet: _Sheet) -> _Verdict:
+    """A credit note often bears the number and the total of its invoice, and is no copy of it."""
+    reverses = sheet.clues.names_a_bill and sheet.clues.credits != document.sheets[0].clues.credits
+    return _Verdict.CUT_IN_DOUBT if reverses and _stands_alone(document, sheet) else _Verdict.JOIN
 
 
 def _among(number: str | None, codes: Collection[str]) -> bool:
@@ -164,8 +171,11 @@ def _more_to_come(clues: Clues) -> bool:
 
 def _part(document: _Document) -> Part:
     pages = tuple(document.pages)
+    if not document.sheets:
+        return Part(pages, "blank", False)
     if not document.payable:
-        return Part(pages, document.sheets[0].kind.label if document.sheets else "blank", False)
+        legible = any(sheet.clues.legible for sheet in document.sheets)
+        return Part(pages, document.sheets[0].kind.label, False, () if legible else (_ILLEGIBLE,))
     labels = (sheet.kind.label for sheet in document.sheets if sheet.kind.label in PAYABLE_LABELS)
     missing = [Reason("missing_page", message) for message in _missing_pages(document.sheets)]
     return Part(pages, next(labels, document.sheets[0].kind.label), True, (*document.doubts, *missing[:1]))

@@ -43,6 +43,19 @@ def test_the_same_number_with_another_total_is_a_doubt():
     assert cut(invoice(), invoice(total="Total  99.00")) == [((1, 2), "doubtful_cut")]
 
 
+@pytest.mark.parametrize("caption", ["Invoice no. 1001", "Refers to 1001"])
+def test_a_credit_note_is_not_taken_for_a_copy_of_its_invoice(caption):
+    credit = invoice(caption).replace("INVOICE", "CREDIT NOTE")
+    assert cut(invoice(), credit) == [((1,), "doubtful_cut"), ((2,), "doubtful_cut")]
+    assert cut(credit.replace("Refers to", "No."), credit.replace("Refers to", "No."))[0][0] == (1, 2)
+
+
+def test_a_page_with_ink_but_no_words_is_not_filed_unseen():
+    [part] = split([typed("ll ~")], [PageClass("file_folder", 0.8, 0.01)])
+    assert [doubt.code for doubt in part.doubts] == ["illegible"]
+    assert cut("") == cut(LETTER) == [((1,),)]
+
+
 def test_numbering_that_restarts_cuts_without_document_numbers():
     first, second = invoice("", "", "Seite 1 von 2"), more_items(foot="Seite 2 von 2")
     assert cut(first, second, invoice("", foot="Seite 1 von 1")) == [((1, 2),), ((3,),)]

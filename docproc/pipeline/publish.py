@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 from docproc.core.record import Record, Status
 from docproc.core.settings import Settings
 from docproc.pipeline.shard import ReadFile, Understood, load
+from docproc.pipeline.understand import PROCESSING_ERROR
 from docproc.storage.store import Store
 from docproc.storage.warehouse import ledger
 from docproc.storage.warehouse.database import Warehouse
@@ -52,7 +53,7 @@ def _is_news(connection: Connection, file: ReadFile, run_id: int) -> bool:
     if current.run_id >= run_id:
         return False
     same_bytes = file.content_hash is not None and file.content_hash == current.content_hash
-    if same_bytes and use_the_same_models(connection, current.run_id, run_id):
+    if same_bytes and not current.try_again and use_the_same_models(connection, current.run_id, run_id):
         note_touched(connection, file.file, file.content_hash)
         return False
     return True
@@ -70,7 +71,7 @@ def _load_file(connection: Connection, file: ReadFile, records: list[Record], ru
         run_id=run_id,
         content_hash=file.content_hash,
         page_count=file.page_count,
-        try_again=file.try_again,
+        try_again=file.try_again or any(map(_was_not_processed, records)),
     )
     for successor in successors:
         record = successor.record
@@ -84,3 +85,8 @@ def _load_file(connection: Connection, file: ReadFile, records: list[Record], ru
             contests=successor.contests,
             **link_keys(record),
         )
+
+
+def _was_not_processed(record: Record) -> bool:
+    """The cause, such as a lack of memory, may be gone by the next run."""
+    return any(reason.code == PROCESSING_ERROR for reason in record.reasons)

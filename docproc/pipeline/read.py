@@ -60,7 +60,8 @@ def _read_unchanged(file: SourceFile, store: Store, decoders: Decoders) -> ReadF
             file, content_hash, read_cached(file.path, content_hash, decoders, _Guarded(store, check_unchanged))
         )
     except UnreadableFileError as error:
-        known_as = None if error.code == "too_large" else file.content_hash()
+        # With no hash, touching the file has it read again, as after raising a limit.
+        known_as = None if error.code in ("too_large", "timeout") else file.content_hash()
         return ReadFile(file, known_as, rejection=Reason(error.code, error.message))
     finally:
         check_unchanged()

@@ -9,6 +9,8 @@ from docproc.storage.store import Store
 # `Models.drafts` in this process, or `ModelWorkers.drafts` in others.
 Drafter = Callable[[ReadFile, Pins, Store], list[Record]]
 
+PROCESSING_ERROR = "processing_error"
+
 
 def understand(key: str, store: Store, drafter: Drafter) -> int:
     """Returns the shard's number of records."""
@@ -38,8 +40,8 @@ def draft(file: ReadFile, pages: Sequence[int], reading: Reading, engine: str) -
 
 
 def failed_reading(cause: str) -> Reading:
-    message = f"docproc failed on this document: {cause[:300]}".encode(errors="replace").decode()
-    return Reading("unknown", {}, doubts=(Reason("processing_error", message),))
+    message = f"docproc failed on this document, and the next run tries it again: {cause[:300]}"
+    return Reading("unknown", {}, doubts=(Reason(PROCESSING_ERROR, message.encode(errors="replace").decode()),))
 
 
 def failed_file(file: ReadFile, pins: Pins, cause: str) -> list[Record]:

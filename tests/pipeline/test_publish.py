@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import Engine, event
 
+from docproc.pipeline.understand import failed_reading
 from docproc.storage.faults import StorageError
 from docproc.storage.warehouse.tables import metadata
 from tests.drafts import file, invoice
@@ -31,6 +32,14 @@ def test_the_run_planned_later_wins(books, order):
     for index in order:
         books.publish(runs[index], file("a", readings[index], content="same"))
     assert books.query("SELECT run_id, status FROM current_documents") == [(runs[1], "accepted")]
+
+
+def test_a_document_on_which_a_model_failed_is_booked_by_the_next_run(books):
+    books.run(file("a", invoice(), failed_reading("MemoryError()"), content="same"))
+    assert books.query("SELECT try_again FROM files") == [(1,)]
+    books.run(file("a", invoice(), invoice(invoice_number="A-101"), content="same"))
+    assert [record.status for record in books.records()] == ["accepted", "accepted"]
+    assert books.query("SELECT try_again FROM files WHERE is_current") == [(0,)]
 
 
 def test_a_fault_of_the_database_leaves_no_part_of_a_file(books):

@@ -93,6 +93,12 @@ def test_a_huge_file_is_refused_without_being_hashed(listed, store, decoders):
     assert (read.rejection.code, read.content_hash, read.try_again) == ("too_large", None, False)
 
 
+def test_a_file_that_timed_out_is_not_known_by_its_bytes(listed, store, pins):
+    with Decoders(pins.engine, replace(load_settings(), page_timeout_s=1e-6), 1) as hasty:
+        read = read_file(listed, store, hasty)
+    assert (read.rejection.code, read.content_hash) == ("timeout", None)
+
+
 def test_a_fault_of_the_store_is_not_blamed_on_the_file(listed, store, decoders):
     store.root.write_text("a file where the folder should be")
     with pytest.raises(StorageError):

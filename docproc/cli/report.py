@@ -82,7 +82,10 @@ def _print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))  # as Text, brackets and colons are no markup
-    _console().print("", table)
+    console = _console()
+    with console.capture() as drawn:
+        console.print("", table)
+    print(*(line.rstrip() for line in drawn.get().splitlines()), sep="\n")  # padding would wrap in a narrower log
 
 
 def _print(line: str) -> None:

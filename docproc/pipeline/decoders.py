@@ -50,9 +50,6 @@ class Decoders:
         assert page is not None
         return page
 
-    def read_file(self, path: Path) -> Iterator[Page]:
-        yield from self.read_pages(path, range(1, self.count_pages(path) + 1))
-
     def read_pages(self, path: Path, numbers: Iterable[int]) -> Iterator[Page]:
         """In order, spread over the idle processes, and never far ahead of the caller."""
         threads = ThreadPoolExecutor(len(self._all))

@@ -99,7 +99,7 @@ def test_pages_come_in_order_from_processes_that_start_late_and_end_with_the_poo
     path, before = file("long", numbered(9)), psutil.Process().children()
     with decoders() as pool:
         assert psutil.Process().children() == before
-        assert [page.text for page in pool.read_file(path)] == [f"Sheet {n}" for n in range(1, 10)]
+        assert [page.text for page in pool.read_pages(path, range(1, 10))] == [f"Sheet {n}" for n in range(1, 10)]
     assert len(set(tries(path))) == 2
     assert not any(map(running, tries(path)))
 
@@ -178,7 +178,8 @@ multiprocessing.current_process().daemon = True  # as in a Celery worker
 settings = Settings(ocr_models=os.environ["DOCPROC_OCR_MODELS"])
 try:
     with Decoders(choose_engine(settings), settings, 2) as pool:
-        print(len(list(pool.read_file(pathlib.Path(sys.argv[1])))))
+        path = pathlib.Path(sys.argv[1])
+        print(len(list(pool.read_pages(path, range(1, pool.count_pages(path) + 1)))))
 except KeyboardInterrupt:
     print("interrupted")
 """

@@ -74,10 +74,23 @@ def line_multiplies(quantity: Decimal, unit_price: Decimal, amount: Decimal) -> 
     return _agree(quantity * unit_price, amount, CENT + min(abs(quantity) * CENT / 2, abs(amount) / 200))
 
 
+def tax_is_on_net(rate: Decimal, net: Decimal, amount: Decimal) -> bool:
+    """Tax rounded on each line drifts by a few cents."""
+    return _agree(net * rate / 100, amount, max(2 * CENT, abs(amount) / 500))
+
+
 def tax_matches_rate(rate: Decimal, base: Decimal, amount: Decimal) -> bool:
-    """The base may be net or gross. Tax rounded on each line drifts by a few cents."""
-    slack = max(2 * CENT, abs(amount) / 500)
-    return _agree(base * rate / 100, amount, slack) or _agree(base * rate / (100 + rate), amount, slack)
+    """A printed base may be net or gross."""
+    return tax_is_on_net(rate, base, amount) or tax_is_on_net(rate, base - amount, amount)
+
+
+def _tax_was_left_out(amounts: Amounts, taxes: Sequence[Fields]) -> bool:
+    """A total that equals the subtotal must include the tax, so its rate cannot be on top of that same figure."""
+    tax, total = amounts.get("tax", Decimal(0)), amounts["total"]
+    rates = [row["rate"].number for row in taxes if "rate" in row]
+    return not net_and_tax_make_total(amounts) and any(
+        tax_is_on_net(rate, total, tax) and not tax_is_on_net(rate, total - tax, tax) for rate in rates
+    )
 
 
 def key_fields_present(record: Record, context: Context) -> Reason | None:
@@ -89,7 +102,7 @@ def key_fields_confident(record: Record, context: Context) -> Reason | None:
     """Tax and a receipt's number are not required, but they are booked where they are given."""
     booked = {*key_fields(record.type or ""), "tax", "invoice_number"}
     unsure = [
-        f"{name} {field.value} ({field.confidence:.2f})"
+        f"{name} {field.value} ({int(field.confidence * 100) / 100:.2f})"
         for name, field in record.fields.items()
         if name in booked and field.confidence < context.settings.min_confidence
     ]
@@ -100,7 +113,7 @@ def totals_agree(record: Record, context: Context) -> Reason | None:
     amounts = amounts_of(record.fields)
     if "total" not in amounts:
         return None
-    if "subtotal" in amounts and not totals_add_up(amounts):
+    if "subtotal" in amounts and (not totals_add_up(amounts) or _tax_was_left_out(amounts, record.taxes)):
         terms = [amounts["subtotal"], *([amounts["tax"]] if "tax" in amounts else []), *_signed_extras(amounts)]
         written = " + ".join(map(str, terms)).replace("+ -", "- ")
         return Reason("totals_mismatch", f"{written} is not {amounts['total']}")

@@ -69,6 +69,10 @@ class Calibration(msgspec.Struct, frozen=True):
 
     weights: Mapping[str, Mapping[str, list[float]]]
 
+    def __post_init__(self) -> None:
+        if any(len(row) != 1 + len(Evidence._fields) for fields in self.weights.values() for row in fields.values()):
+            raise ValueError(f"each row must have an intercept and a weight for {', '.join(Evidence._fields)}")
+
     def confidence(self, field: str, choice: Choice) -> float:
         intercept, *weights = self.weights[choice.engine][field]
         return 1 / (1 + exp(-intercept - sum(w * x for w, x in zip(weights, choice.evidence, strict=True))))

@@ -62,14 +62,15 @@ def choose_currency(
         return (Field(next(iter(options)), 0.95) if len(options) == 1 else None), None
 
     words = {word.text.strip("().,:") for mention in found[:1] for word in mention.span.page.words}
-    named = {*named_codes(found), *words}
+    named = set(named_codes(found))
 
     def resolve(mention: Mention) -> str | None:
         if len(mention.codes) == 1:
             return mention.codes[0]
         codes = set(mention.codes)
         options = codes & named or (codes & local & {assumed}) or codes & local or codes & {assumed}
-        return options.pop() if len(options) == 1 else None
+        # A rival code anywhere on the page, as in an exchange rate, leaves the sign open.
+        return options.pop() if len(options | (codes & words)) == len(options) == 1 else None
 
     votes = Counter(map(resolve, found))
     beside = [mention for mention in found if total and mention.span.row == total.row]

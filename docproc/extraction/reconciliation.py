@@ -6,7 +6,7 @@ from decimal import Decimal
 from itertools import product
 from math import exp, log
 
-from docproc.core.rules import lines_add_up, net_and_tax_make_total, tax_matches_rate, totals_add_up
+from docproc.core.rules import lines_add_up, net_and_tax_make_total, tax_is_on_net, tax_matches_rate, totals_add_up
 from docproc.extraction.candidates import Candidate, pooled
 from docproc.extraction.tables import Row
 
@@ -117,6 +117,7 @@ def _checks(
 
     # Two bases add up to a net total just as well, but no tax is that high.
     adds_up = subtotal is not None and net_and_tax_make_total(amounts) and (tax or 0) <= _HIGHEST_TAX * total
+    net = [subtotal] if adds_up and subtotal else []
     after_change = [paid - change for paid in numbers("paid") for change in numbers("change") if change]
     holds = {
         "sum": adds_up and subtotal != total,
@@ -129,20 +130,16 @@ def _checks(
         "at_odds": total not in after_change and any(abs(total - cash) < 1 for cash in after_change),
         "paid": total in numbers("paid"),
         "due": any(due + paid == total for due in numbers("amount_due") for paid in numbers("paid") if paid),
-        "rate": bool(tax and _rates_explain(tax, [total, total - tax, *filter(None, [subtotal])], taxes, rates)),
+        "rate": bool(tax and _rates_explain(tax, [total - tax, *net], taxes, rates)),
     }
     return frozenset(check for check, held in holds.items() if held)
 
 
-def _rates_explain(tax: Decimal, bases: list[Decimal], taxes: Sequence[Row], rates: set[Decimal]) -> bool:
-    if any(tax_matches_rate(rate, base, tax) for rate in rates for base in bases):
-        return True
-    return sum(row["amount"].number for row in taxes) == tax and all(
-        not row["amount"].number
-        or any(
-            tax_matches_rate(rate, base, row["amount"].number)
-            for rate in rates
-            for base in ([row["base"].number] if "base" in row else bases)
-        )
-        for row in taxes
-    )
+def _rates_explain(tax: Decimal, nets: list[Decimal], taxes: Sequence[Row], rates: set[Decimal]) -> bool:
+    def explained(amount: Decimal, base: Candidate | None = None) -> bool:
+        if base:
+            return any(tax_matches_rate(rate, base.number, amount) for rate in rates)
+        return any(tax_is_on_net(rate, net, amount) for rate in rates for net in nets)
+
+    rows = [(row["amount"].number, row.get("base")) for row in taxes if row["amount"].number]
+    return explained(tax) or (sum(amount for amount, _ in rows) == tax and all(explained(*row) for row in rows))

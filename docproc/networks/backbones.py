@@ -1,7 +1,7 @@
 """The layout model families, each built on pretrained weights from the hub or a folder."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import torch
 from huggingface_hub import hf_hub_download
@@ -55,7 +55,7 @@ def build_backbone(architecture: Architecture) -> Any:  # noqa: ANN401
     model = LiltModel.from_pretrained(folder, config=config, add_pooling_layer=False, dtype=torch.float32)
     _start_with_smooth_positions(model.layout_embeddings)
     for layer in model.encoder.layer:
-        layer.attention.self.__class__ = FusedLiltAttention
+        cast(Any, layer).attention.self.__class__ = FusedLiltAttention
     return model
 
 

@@ -21,7 +21,7 @@ class FusedLiltAttention(LiltSelfAttention):
         sizes = [self.attention_head_size, self.attention_head_size // self.channel_shrink_ratio]
 
         def side_by_side(text: Tensor, layout: Tensor) -> Tensor:
-            by_head = [flow.unflatten(-1, (self.num_attention_heads, -1)) for flow in (text, layout)]
+            by_head = [torch.unflatten(flow, -1, (self.num_attention_heads, -1)) for flow in (text, layout)]
             return torch.cat(by_head, dim=-1).transpose(1, 2)
 
         queries = side_by_side(
@@ -32,5 +32,5 @@ class FusedLiltAttention(LiltSelfAttention):
             scores += attention_mask
         # On a CPU in bfloat16, this takes a third of the time of scaled_dot_product_attention.
         context = scores.softmax(-1) @ side_by_side(self.value(hidden_states), self.layout_value(layout_inputs))
-        text, layout = context.transpose(1, 2).split(sizes, dim=-1)
+        text, layout = torch.split(context.transpose(1, 2), sizes, dim=-1)
         return text.flatten(2), layout.flatten(2)

@@ -26,7 +26,7 @@ def fit_calibration(drafts: Sequence[tuple[Draft, Example]], folder: Path) -> Ca
     right = np.array([is_correct for _, _, is_correct in outcomes], dtype=float)
     fields, engines = np.array([name for name, _, _ in outcomes]), np.array([one.engine for _, one, _ in outcomes])
     overall = _logistic(features, right, np.zeros(features.shape[1]), pull=0.1)
-    weights = {}
+    weights: dict[str, dict[str, list[float]]] = {}
     for engine in OCR_ENGINES:
         shared = _logistic(features[engines == engine], right[engines == engine], overall, _PULL)
         rows = {name: (engines == engine) & (fields == name) for name in FIELDS}

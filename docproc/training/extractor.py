@@ -89,7 +89,17 @@ def calibrate(folder: Path, sets: dict[str, list[Example]], settings: Settings) 
 def judged(draft: Draft, calibration: Calibration) -> Record:
     """The record that the default settings would give."""
     reading = draft.reading(calibration, Settings())
-    record = Record("0" * 32, "", (1,), reading.type, Status.REVIEW, reading.doubts, reading.fields, reading.line_items)
+    record = Record(
+        "0" * 32,
+        "",
+        (1,),
+        reading.type,
+        Status.REVIEW,
+        reading.doubts,
+        reading.fields,
+        reading.line_items,
+        reading.taxes,
+    )
     return judge(record, Context(date.today(), Settings()))
 
 

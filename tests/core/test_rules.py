@@ -4,7 +4,9 @@ import pytest
 
 from docproc.core.identifiers import is_iban, is_mistyped_tax_id
 from docproc.core.names import bare_name
-from docproc.core.rules import line_multiplies, tax_matches_rate, totals_add_up
+from docproc.core.record import Field, Record, Status
+from docproc.core.rules import line_multiplies, tax_matches_rate, totals_add_up, totals_agree
+from tests.drafts import CONTEXT
 
 
 @pytest.mark.parametrize(
@@ -44,3 +46,10 @@ def test_checksums():
 
 def test_a_name_is_the_same_whatever_its_form_case_and_accents():
     assert bare_name("Müller & Söhne GmbH") == bare_name("MULLER SOHNE")
+
+
+@pytest.mark.parametrize(("tax", "holds"), [("74.07", True), ("80.00", False)])
+def test_a_total_that_equals_the_subtotal_must_include_the_tax(tax, holds):
+    fields = {name: Field(value, 1) for name, value in {"subtotal": "1000", "tax": tax, "total": "1000"}.items()}
+    record = Record("", "", (1,), "invoice", Status.REVIEW, (), fields, (), taxes=({"rate": Field("8", 1)},))
+    assert (totals_agree(record, CONTEXT) is None) is holds

@@ -66,3 +66,8 @@ def test_three_digits_are_thousands_only_where_the_currency_has_no_thousandths()
     assert values(bill(date="2026-03-04", total="1.234 €"))["total"] == "1234"
     assert doubts(bill(date="2026-03-04", total="1.234 KWD")) == ["ambiguous_amount"]
     assert doubts(bill(date="2026-03-04", total="1.234 €", other="5.00  6.00  7.00")) == ["ambiguous_amount"]
+
+
+def test_a_rival_code_in_passing_does_not_decide_the_dollar():
+    draft = bill("1 Main St, Dayton, OH 45402", other="Revised CAD drawings")
+    assert ("currency" in values(draft), doubts(draft)) == (False, ["ambiguous_currency"])

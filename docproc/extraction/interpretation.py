@@ -19,12 +19,14 @@ from docproc.extraction.document_type import document_type
 from docproc.extraction.locale import Locale, find_locale
 from docproc.extraction.numbers import parse_number, reads_either_way
 from docproc.extraction.parties import parties
+from docproc.extraction.proposals import after_captions, amounts_after_captions
 from docproc.extraction.reconciliation import Totals, reconcile
 from docproc.extraction.references import references
-from docproc.extraction.spans import Tagging
+from docproc.extraction.spans import Span, Tagging
 from docproc.extraction.tables import Row, line_items, taxes
 
 _AMOUNTS = [name for name, kind in FIELDS.items() if kind is Kind.AMOUNT]
+_PROPOSED = {"subtotal": 0.15, "tax": 0.15, "total": 0.1}
 # The checks that bear on each amount. One that only repeats a figure counts half.
 _CONFIRMED_BY: dict[str, dict[str, float]] = {
     "total": {"sum": 1, "lines": 1, "change": 1, "due": 1, "rate": 0.5, "same": 0.5, "paid": 0.5, "at_odds": -2},
@@ -82,7 +84,7 @@ def interpret(tagging: Tagging, settings: Settings) -> Draft:
     tax_rows = taxes(tagging, {"rate": _unsigned(number), "base": _unsigned(money), "amount": _unsigned(money)})
     signed = {"total", "amount_due", "rounding"}
     found = {
-        name: candidates(tagging.runs(name, least=0.003), money if name in signed else _unsigned(money), key=Decimal)
+        name: candidates(_amount_spans(tagging, name), money if name in signed else _unsigned(money), key=Decimal)
         for name in (*_AMOUNTS, "paid", "change")
     }
     printed_negative = bool(found["total"]) and found["total"][0].number < 0
@@ -96,6 +98,13 @@ def interpret(tagging: Tagging, settings: Settings) -> Draft:
     doubts = (type_doubt, currency_doubt, *_ambiguities(choices, locale, currency))
     draft = Draft(kind, choices, currency, lines, tax_rows, tuple(filter(None, doubts)))
     return _as_credit(draft) if kind == "credit_note" else draft
+
+
+def _amount_spans(tagging: Tagging, name: str) -> list[Span]:
+    tagged = tagging.runs(name, least=0.003)
+    if name not in _PROPOSED or any(span.probability > 0.5 for span in tagged):
+        return tagged
+    return [*tagged, *amounts_after_captions(tagging, name, _PROPOSED[name])]
 
 
 def _number_parser(mark: str | None) -> Parse:
@@ -114,9 +123,10 @@ def _dates(tagging: Tagging, locale: Locale) -> dict[str, Choice]:
         clock = parse_time(text)
         return clock.isoformat("seconds" if clock.second else "minutes") if clock else None
 
-    issue_dates = candidates(tagging.runs("issue_date"), parse_date)
+    proposed = [*after_captions(tagging, "issue_date", 0.1), *after_captions(tagging, "date", 0.05)]
+    issue_dates = candidates(tagging.runs("issue_date"), parse_date) or candidates(proposed, parse_date)
     beside = issue_dates[0].captions if issue_dates else set()
-    issued = likeliest(issue_dates, 0.05, 1 if "issue_date" in beside else 0.6 * ("date" in beside))
+    issued = likeliest(issue_dates, 0.01, 1 if "issue_date" in beside else 0.6 * ("date" in beside))
     due_dates = candidates(tagging.runs("due_date"), parse_date)
     in_order = [due for due in due_dates if not issued or due.value >= issued.candidate.value]
     found = {

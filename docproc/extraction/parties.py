@@ -28,7 +28,7 @@ def parties(tagging: Tagging) -> dict[str, Choice | None]:
 
 
 def _names(tagging: Tagging, label: str) -> list[Candidate]:
-    spans = (_whole_line(part) for block in tagging.blocks(label) for part in _up_to_legal_forms(block))
+    spans = (_whole_line(_trimmed(part)) for block in tagging.blocks(label) for part in _up_to_legal_forms(block))
     return candidates(spans, _parse_name, key=fold)
 
 
@@ -47,6 +47,20 @@ def _up_to_legal_forms(block: Span) -> list[Span]:
     return [*parts, block.part(start, len(block.words))]
 
 
+def _trimmed(span: Span) -> Span:
+    """Without a caption that introduces it, and what follows a separator or, in lower case, its legal form."""
+    texts = [word.text for word in span.words]
+    captions = [caption for caption in find_captions(texts) if caption.meaning in ("seller", "buyer", "greeting")]
+    start = max((c.stop for c in captions if c.stop - c.start > 1 or texts[c.stop - 1].endswith(":")), default=0)
+    start = next((at for at in range(start, len(texts)) if fold(texts[at])), 0)
+
+    def ends_before(at: int) -> bool:
+        prose = texts[at].isalpha() and texts[at].islower() and fold(texts[at]) not in LEGAL_FORMS
+        return texts[at] in "|•·●" or (prose and at > start + 1 and fold(texts[at - 1]) in LEGAL_FORMS)
+
+    return span.part(start, next(filter(ends_before, range(start + 1, len(texts))), len(texts)))
+
+
 def _whole_line(span: Span) -> Span:
     """A name that is nearly all of its line is all of it: the tagger often drops a word that it has never seen."""
     if len(set(span.lines)) > 1:
@@ -63,7 +77,7 @@ def _whole_line(span: Span) -> Span:
 
     texts = [word.text for word in words]
     start = 0 if belongs(texts[:start]) else start
-    stop = len(words) if belongs(texts[stop:]) and _ends_in_legal_form(texts[-1]) else stop
+    stop = len(words) if belongs(texts[stop:]) and (_ends_in_legal_form(texts[-1]) or stop - start == 1) else stop
     return replace(span, words=words[start:stop], lines=span.lines[:1] * (stop - start))
 
 
@@ -126,9 +140,9 @@ def _party(
     leader = max(found, key=support)
     spellings = [other for other in found if other is leader or _same_party(leader.value, other.value)]
     best = max(spellings, key=fullness)
-    # A brand beside the legal name is no rival. Another company is, and so is a doubt about whose name this is.
+    # The other party, or a brand beside the legal name, is no rival. Another company is, and so is a doubt about whose name this is.
     rivals = [
-        other.probability * (1 if _has_legal_form(other.value) or not _has_legal_form(best.value) else 0.2)
+        other.probability * (1 - claimed(other.value, opposite)) * (0.2 if _is_brand_beside(other, best) else 1)
         for other in found
         if other not in spellings
     ]
@@ -136,6 +150,10 @@ def _party(
     confirmations = _has_legal_form(best.value) + (echoed + has_domain(best.value)) / 2
     placed = (by_address(best) + any(map(_fills_its_lines, best.spans))) / 2
     return Choice(best, max([*rivals, claimed(best.value, opposite)]), confirmations, placed)
+
+
+def _is_brand_beside(other: Candidate, best: Candidate) -> bool:
+    return _has_legal_form(best.value) and not _has_legal_form(other.value)
 
 
 def _heads(name: Span, address: Span) -> bool:

@@ -8,6 +8,7 @@ from docproc.core.names import fold
 from docproc.extraction.candidates import Candidate, Parse, candidates
 from docproc.extraction.captions import find_captions
 from docproc.extraction.confidence import Choice, likeliest
+from docproc.extraction.proposals import after_captions
 from docproc.extraction.spans import Tagging
 
 
@@ -15,10 +16,12 @@ def references(tagging: Tagging) -> dict[str, Choice | None]:
     def runs(label: str, parse: Parse) -> list[Candidate]:
         return candidates(tagging.runs(label), parse, key=fold)
 
+    proposed = [span.part(0, 1) for span in after_captions(tagging, "invoice_number", 0.1)]
+    numbers = [found for found in runs("invoice_number", _parse_number) if found.probability >= 0.05]
     return {
         "vendor_tax_id": _checked(runs("vendor_tax_id", _parse_tax_id), is_vat_id, has_vat_id_form),
         "iban": _checked(candidates(tagging.blocks("iban"), _parse_iban), is_iban, has_iban_form),
-        "invoice_number": _number(runs("invoice_number", _parse_number)),
+        "invoice_number": _number(numbers or candidates(proposed, _parse_number)),
         "po_number": likeliest(runs("po_number", _parse_reference)),
         "payment_reference": likeliest(runs("payment_reference", _parse_number)),
     }
@@ -30,7 +33,7 @@ def _number(found: list[Candidate]) -> Choice | None:
         return 1 if titled or "invoice_number" in candidate.captions else 0.3 * ("number" in candidate.captions)
 
     ranked = sorted(found, key=lambda candidate: -candidate.probability * (1 + placed(candidate) / 2))
-    return likeliest(ranked, 0.05, placed(ranked[0])) if ranked else None
+    return likeliest(ranked, 0, placed(ranked[0])) if ranked else None
 
 
 def _checked(found: list[Candidate], is_valid: Callable[[str], bool], has_form: Callable[[str], bool]) -> Choice | None:

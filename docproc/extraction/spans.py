@@ -94,10 +94,13 @@ class Tagging:
     def blocks(self, label: str) -> list[Span]:
         """Runs joined across lines, as an address is, whatever other columns come between them in reading order."""
         blocks: list[Span] = []
+        likeness = 0.7 if label.endswith("_name") else 0.45  # of the probabilities of two runs that are joined
         for run in self.runs(label, least=0.05):
             # A short first line of an address is often taken for a whole one.
             may_continue = not run.opens or label == "vendor_address"
-            before = next((block for block in reversed(blocks) if may_continue and _continues(block, run)), None)
+            before = next(
+                (block for block in reversed(blocks) if may_continue and _continues(block, run, likeness)), None
+            )
             if before is None:
                 blocks.append(run)
             else:
@@ -128,8 +131,8 @@ def _grow(
         yield slice(start, stop + 1)
 
 
-def _continues(block: Span, run: Span) -> bool:
-    if block.page is not run.page or not 0.45 < run.probability / block.probability < 1 / 0.45:
+def _continues(block: Span, run: Span, least: float) -> bool:
+    if block.page is not run.page or not least < run.probability / block.probability < 1 / least:
         return False
     last = block.words[-1].box
     if block.page.lines[block.lines[-1]].row == run.row[1]:

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.extraction.tagged import cells, doubts, draft_of, page_of, values
 
 
@@ -112,3 +114,35 @@ def test_the_legal_name_is_preferred_to_the_logo():
 def test_an_iban_with_the_right_checksum_wins():
     draft = draft_of("{iban|DE89 3704 0044 0532 0130 01}\n\n{iban 0.6|DE89 3704 0044 0532 0130 00}")
     assert values(draft)["iban"] == "DE89370400440532013000"
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        "{vendor_name|Sold by: North Star Paper Ltd}",
+        "North {vendor_name|Star Paper Ltd}",
+        "{vendor_name|North} Star {+vendor_name|Paper Ltd}",
+        "{vendor_name|North Star Paper Ltd (0310184-X)}",
+        "{vendor_name|North Star Paper Ltd trading as Stars}",
+        "{vendor_name|North Star Paper Ltd}\n{+vendor_name|Wholesale}",
+        "{vendor_name|North Star}\n{+vendor_name|Paper Ltd}",
+        "Supplier: {vendor_name|North Star Paper Ltd}",
+    ],
+)
+def test_a_name_is_whole_and_no_more(printed):
+    assert values(draft_of(printed))["vendor_name"] == "North Star Paper Ltd"
+
+
+def test_a_name_that_may_be_the_customers_has_a_rival():
+    assert draft_of("{vendor_name 0.6, customer_name 0.4|North Star Ltd}").choices["vendor_name"].rival > 0.3
+
+
+def test_an_overlooked_amount_is_taken_only_if_the_sum_bears_it_out():
+    text = "Net    {{subtotal|100.00}}\nVAT 19%    {}\nTotal    {{total|119.00}}"
+    assert values(draft_of(text.format("19.00")))["tax"] == "19.00"
+    assert "tax" not in values(draft_of(text.format("91.00")))
+
+
+def test_a_caption_is_no_part_of_a_number():
+    assert values(draft_of("{invoice_number|Invoice: INV-100}"))["invoice_number"] == "INV-100"
+    assert values(draft_of("{invoice_number|INV 100}"))["invoice_number"] == "INV 100"

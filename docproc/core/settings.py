@@ -20,7 +20,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     ocr_models: str | None = None  # a folder with PP-OCR's models; the hub if unset
     ocr_languages: tuple[str, ...] = ("eng",)  # Tesseract's language codes
 
-    extractor: str = "layoutlm-invoices"  # a shipped model's name, or a folder made by `docproc train`
+    extractor: str = "lilt-invoices"  # a shipped model's name, or a folder made by `docproc train`
     classifier: str = "page-classifier"
     device: Literal["auto", "cpu", "cuda"] = "auto"
 

@@ -15,7 +15,7 @@ def test_captions_are_found_misread_compounded_and_by_their_longest_phrase():
 
 def test_a_value_is_cut_from_what_is_printed_hard_against_it():
     page = split_captions(page_of("Date:03/04/2026 No.17 TotalRM9.00 http://x.org 10:15 A-17")[0])
-    assert page.text == "Date: 03/04/2026 No. 17 Total RM9.00 http://x.org 10:15 A-17"
+    assert page.text == "Date: 03/04/2026 No. 17 Total RM 9.00 http://x.org 10:15 A-17"
 
 
 def test_an_iban_has_its_shape_even_with_a_wrong_checksum():

@@ -1,0 +1,93 @@
+import os
+import sqlite3
+from functools import partial
+from pathlib import Path
+
+import pytest
+import torch
+from msgspec.structs import replace
+
+from docproc.core.config import load_settings
+from docproc.core.errors import UsageError
+from docproc.extraction.extractor import Extractor
+from docproc.networks.tagger import Tagger
+from docproc.storage.registry import SHIPPED_MODELS, model_folder
+from docproc.training.datasets.generated import typeset
+from docproc.training.fitting import Schedule, fit_tagger
+from docproc.training.recipes import train
+
+RECIPE = """
+task = "extractor"
+network = {family = "layoutlm", backbone = "microsoft/layoutlm-base-uncased", layers = 1, lora_rank = 2}
+schedule = {learning_rate = 3e-3, documents_a_step = 1}
+[data]
+generated = 140
+generated_scans = 1
+sroie = 2
+sroie_passes = 1
+cord = 2
+cord_passes = 1
+held_out_vendors = 0.2
+held_out_generated = 10
+held_out_scans = 0
+"""
+
+
+def shipped_files():
+    return {path: path.stat().st_mtime_ns for path in SHIPPED_MODELS.rglob("*")}
+
+
+@pytest.mark.skipif("DOCPROC_DATA" not in os.environ, reason="needs the public data sets in DOCPROC_DATA")
+def test_a_recipe_learns_is_logged_and_serves(tmp_path):
+    (tmp_path / "small.toml").write_text(RECIPE)
+    settings, before = load_settings(), shipped_files()
+    figures = train(str(tmp_path / "small.toml"), settings, tmp_path / "model")
+
+    assert figures["generated.field_f1"] > 0.3
+    with sqlite3.connect(Path(settings.home, "mlflow.db")) as mlflow:
+        losses = [row[0] for row in mlflow.execute("select value from metrics where key = 'loss' order by step")]
+        assert mlflow.execute("select name from model_versions").fetchall() == [("small",)]
+    assert losses[-1] < losses[0] / 2
+    assert Extractor(tmp_path / "model", settings).read(typeset(5_000_000).pages).fields
+    assert shipped_files() == before
+
+
+def test_interrupted_training_goes_on_from_its_checkpoint(tmp_path, monkeypatch):
+    monkeypatch.setattr("docproc.training.fitting._STEPS_A_REPORT", 2)
+    config = Tagger.restore(model_folder("layoutlm-invoices")).config
+    config = replace(config, architecture=replace(config.architecture, layers=1))
+    stream = [partial(typeset, seed) for seed in range(4)]
+
+    def fit(documents, name):
+        torch.manual_seed(0)
+        tagger = Tagger(config)
+        fit_tagger(tagger, documents, Schedule(1e-3, 1), load_settings(workers=1), tmp_path / name, lambda *_: None)
+        return tagger.trained_weights()
+
+    def interrupt():
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fit([*stream[:3], interrupt], "broken")
+    torch.testing.assert_close(fit([interrupt, interrupt, *stream[2:]], "broken"), fit(stream, "whole"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("task = ", "not valid TOML"),
+        ('task = "poetry"', "task must be one of"),
+        (RECIPE.replace("lora_rank", "rank"), "unknown field `rank`"),
+        (RECIPE, "set DOCPROC_DATA"),
+    ],
+)
+def test_a_wrong_recipe_is_named(tmp_path, text, message):
+    (tmp_path / "wrong.toml").write_text(text)
+    with pytest.raises(UsageError, match=message):
+        train(str(tmp_path / "wrong.toml"), replace(load_settings(), data=None), None)
+
+
+def test_shipped_models_have_cards_and_stay_small():
+    for folder in SHIPPED_MODELS.glob("*/"):
+        assert f"docproc train {folder.name}" in (folder / "README.md").read_text()
+    assert sum(path.stat().st_size for path in shipped_files()) < 30 * 2**20

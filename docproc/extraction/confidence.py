@@ -75,7 +75,13 @@ class Calibration(msgspec.Struct, frozen=True):
 
     def confidence(self, field: str, choice: Choice) -> float:
         intercept, *weights = self.weights[choice.engine][field]
-        return 1 / (1 + exp(-intercept - sum(w * x for w, x in zip(weights, choice.evidence, strict=True))))
+        evidence = choice.evidence
+        fitted = 1 / (1 + exp(-intercept - sum(w * x for w, x in zip(weights, evidence, strict=True))))
+        # Tesseract misreads digits too often for one reading that nothing bears out to be surer than it says.
+        read_once = choice.engine == "tesseract" and not evidence.repeated and evidence.confirmed <= 0
+        legibility = choice.candidate.spans[0].legibility if read_once else 1
+        # In generated documents the likelier of two values is nearly always right. In real ones it is not.
+        return min(fitted, legibility, 1 - choice.rival / 5)
 
     @classmethod
     def load(cls, folder: Path) -> "Calibration":

@@ -12,31 +12,45 @@ _TYPES = (*PAYABLE_TYPES, "not_payable")
 # Many documents are both an invoice and a receipt, and either is booked alike.
 _EFFECT = {"invoice": "a bill", "receipt": "a bill", "credit_note": "a credit note", "not_payable": "not payable"}
 _CERTAIN = 0.99
-_SURE, _BORNE_OUT = 0.9, 0.3  # what the tagger must give a type without a heading, and with one
+# What the tagger must give a type: with no heading, with one, and when no other type is named on the page.
+_SURE, _BORNE_OUT, _UNOPPOSED = 0.9, 0.3, 0.05
 
 
 def document_type(tagging: Tagging) -> tuple[str, Reason | None]:
     """The tagger's verdict on the whole page, checked against the heading, since a mistake here costs the most."""
     chances = {kind: tagging.of_whole(f"title.{kind}") for kind in _TYPES}
     effects = {effect: sum(p for kind, p in chances.items() if _EFFECT[kind] == effect) for effect in _EFFECT.values()}
-    headed = {_EFFECT[heading] for heading in _headings(tagging)}
+    first = next((page for page in tagging.pages if page.lines), tagging.pages[0])
+    headed = {_EFFECT[kind] for kind in _tagged_headings(tagging, first) | _listed_in_large_print(first)}
     # A bill needs no heading. Anything else must say what it is.
     effect = max(headed or effects, key=effects.__getitem__)
     kind = max((kind for kind in _TYPES if _EFFECT[kind] == effect), key=chances.__getitem__)
     # One form often serves for both, under a heading such as "Invoice / credit note".
     if headed == {"a bill", "a credit note"} and effects[effect] > _CERTAIN:
         headed = {effect}
-    if len(headed) > 1 or effects[effect] < (_BORNE_OUT if headed else _SURE) or (effect != "a bill" and not headed):
+    needed = _SURE if not headed else _UNOPPOSED if _named_types(first) == headed else _BORNE_OUT
+    if len(headed) > 1 or effects[effect] < needed or (effect != "a bill" and not headed):
         options = sorted({*headed, *sorted(effects, key=effects.__getitem__)[-2 if len(headed) < 2 else 3 :]})
         return kind, Reason("uncertain_type", f"unsure whether it is {' or '.join(options)}")
     return kind, None
 
 
-def _headings(tagging: Tagging) -> set[str]:
-    """The types that the first page's heading names, by the tagger or by the list of captions."""
-    first = next((page for page in tagging.pages if page.lines), tagging.pages[0])
-    tagged = {kind for kind in _TYPES for span in tagging.runs(f"title.{kind}", least=0.6) if span.page is first}
-    return tagged | _listed_in_large_print(first)
+def _tagged_headings(tagging: Tagging, page: Page) -> set[str]:
+    """A heading that the list of captions knows by the same type needs less from the tagger. "Your order" is none."""
+    found = set()
+    for kind in _TYPES:
+        for span in tagging.runs(f"title.{kind}", least=0.3):
+            meanings = {caption.meaning for caption in find_captions([word.text for word in span.words])}
+            is_a_caption = meanings == {"order_number"} and len(span.words) > 1
+            if span.page is page and (kind in meanings or (span.probability >= 0.6 and not is_a_caption)):
+                found.add(kind)
+    return found
+
+
+def _named_types(page: Page) -> set[str]:
+    captions = (caption for line in page.lines for caption in find_captions([word.text for word in line.words]))
+    meanings = {caption.meaning.removesuffix("_number") for caption in captions}
+    return {_EFFECT[meaning] for meaning in meanings if meaning in _EFFECT}
 
 
 def _listed_in_large_print(page: Page) -> set[str]:

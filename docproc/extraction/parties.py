@@ -82,9 +82,10 @@ def _whole_line(span: Span) -> Span:
 
 
 def _parse_name(text: str) -> str | None:
-    """Without the registration number that may follow it. An e-mail address or a mere caption is no name."""
+    """Without a branch or registration number. An e-mail address, a mere caption or the tail of a name is no name."""
+    text = re.sub(r"^#\d+ ", "", text)
     name = parse_text(re.sub(r"(?<=\S{2}) ?(?:\([^()]*$|\([^()]*\d{4}[^()]*\)\W*$| \d{5,}-?\w?$)", "", text))
-    if name is None or "@" in name or sum(map(str.isalpha, bare_name(name))) < 2:
+    if name is None or "@" in name or name.startswith("(") or sum(map(str.isalpha, bare_name(name))) < 2:
         return None
     words = name.split()
     captions = [caption for caption in find_captions(words) if caption.meaning in _INTRODUCE_A_NAME]
@@ -140,12 +141,16 @@ def _party(
     leader = max(found, key=support)
     spellings = [other for other in found if other is leader or _same_party(leader.value, other.value)]
     best = max(spellings, key=fullness)
-    # The other party, or a brand beside the legal name, is no rival. Another company is, and so is a doubt about whose name this is.
+    # The other party, or a brand beside the legal name, is no rival. Another company is.
     rivals = [
         other.probability * (1 - claimed(other.value, opposite)) * (0.2 if _is_brand_beside(other, best) else 1)
         for other in found
         if other not in spellings
     ]
+    # With no legal form to end it, a name may be the short spelling, and the rest a branch or a department.
+    if not _has_legal_form(best.value):
+        bare = bare_name(best.value)
+        rivals += [other.probability for other in spellings if fuzz.ratio(bare, bare_name(other.value)) < 80]
     echoed = sum(span.probability > 0.5 for other in spellings for span in other.spans) > 1
     confirmations = _has_legal_form(best.value) + (echoed + has_domain(best.value)) / 2
     placed = (by_address(best) + any(map(_fills_its_lines, best.spans))) / 2
@@ -153,7 +158,10 @@ def _party(
 
 
 def _is_brand_beside(other: Candidate, best: Candidate) -> bool:
-    return _has_legal_form(best.value) and not _has_legal_form(other.value)
+    """Directly over the legal name, it may as well be that name's first line."""
+    over = {(page, row - 1) for page, row in (span.row for span in best.spans)}
+    stands_apart = len(best.spans) > 1 or all(span.row not in over for span in other.spans)
+    return _has_legal_form(best.value) and not _has_legal_form(other.value) and stands_apart
 
 
 def _heads(name: Span, address: Span) -> bool:

@@ -45,7 +45,7 @@ def reconcile(
         # What is due is the total unless something was paid.
         "total": [*found["total"], *_scaled(found["amount_due"], 0.3), *_scaled(found["paid"], 0.02)],
         "subtotal": [*found["subtotal"], *_column_sum(taxes, "base", 0.5), *_scaled(found["total"][1:], 0.1)],
-        "tax": [*found["tax"], *_column_sum(taxes, "amount", 0.9)],
+        "tax": [*found["tax"], *_column_sum(taxes, "amount", 1 if len(taxes) == 1 else 0.9)],
     }
     line_amounts = [line["amount"].number for line in lines if "amount" in line]
     scored = []
@@ -119,6 +119,7 @@ def _checks(
     adds_up = subtotal is not None and net_and_tax_make_total(amounts) and (tax or 0) <= _HIGHEST_TAX * total
     net = [subtotal] if adds_up and subtotal else []
     after_change = [paid - change for paid in numbers("paid") for change in numbers("change") if change]
+    unrounded = bool(amounts.get("rounding")) and subtotal is not None and subtotal + (tax or 0) == total
     holds = {
         "sum": adds_up and subtotal != total,
         "same": subtotal is not None and (subtotal == total or (not adds_up and totals_add_up(amounts | _NO_TAX))),
@@ -127,7 +128,7 @@ def _checks(
         and lines_add_up(line_amounts, {k: v for k, v in amounts.items() if k != "subtotal"}),
         "change": total in after_change,
         # Cash is rounded, so the figure before rounding is a little off what was handed over.
-        "at_odds": total not in after_change and any(abs(total - cash) < 1 for cash in after_change),
+        "at_odds": total not in after_change and (unrounded or any(abs(total - cash) < 1 for cash in after_change)),
         "paid": total in numbers("paid"),
         "due": any(due + paid == total for due in numbers("amount_due") for paid in numbers("paid") if paid),
         "rate": bool(tax and _rates_explain(tax, [total - tax, *net], taxes, rates)),

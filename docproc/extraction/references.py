@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from docproc.core.identifiers import compact, has_iban_form, has_vat_id_form, is_iban, is_vat_id
 from docproc.core.names import fold
@@ -9,7 +10,7 @@ from docproc.extraction.candidates import Candidate, Parse, candidates
 from docproc.extraction.captions import find_captions
 from docproc.extraction.confidence import Choice, likeliest
 from docproc.extraction.proposals import after_captions
-from docproc.extraction.spans import Tagging
+from docproc.extraction.spans import Span, Tagging
 
 
 def references(tagging: Tagging) -> dict[str, Choice | None]:
@@ -17,7 +18,8 @@ def references(tagging: Tagging) -> dict[str, Choice | None]:
         return candidates(tagging.runs(label), parse, key=fold)
 
     proposed = [span.part(0, 1) for span in after_captions(tagging, "invoice_number", 0.1)]
-    numbers = [found for found in runs("invoice_number", _parse_number) if found.probability >= 0.05]
+    tagged = map(_with_series, tagging.runs("invoice_number", least=0.05))
+    numbers = candidates(tagged, _parse_number, key=fold)
     return {
         "vendor_tax_id": _checked(runs("vendor_tax_id", _parse_tax_id), is_vat_id, has_vat_id_form),
         "iban": _checked(candidates(tagging.blocks("iban"), _parse_iban), is_iban, has_iban_form),
@@ -25,6 +27,16 @@ def references(tagging: Tagging) -> dict[str, Choice | None]:
         "po_number": likeliest(runs("po_number", _parse_reference)),
         "payment_reference": likeliest(runs("payment_reference", _parse_number)),
     }
+
+
+def _with_series(span: Span) -> Span:
+    """The capitals before a number, as in "FA 2026/17", are its series."""
+    words = span.page.lines[span.lines[0]].words
+    at = words.index(span.words[0])
+    before = words[at - 1].text if at else ""
+    if re.fullmatch("[A-Z]{1,3}", before) and span.text[0].isdigit() and not find_captions([before]):
+        return replace(span, words=(words[at - 1], *span.words), lines=span.lines[:1] + span.lines)
+    return span
 
 
 def _number(found: list[Candidate]) -> Choice | None:

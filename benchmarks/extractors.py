@@ -39,7 +39,7 @@ class BoxShuffler:
 
 def scores(tagger: Tagger, calibration: Calibration, examples: list[Example]) -> dict[str, str]:
     drafts = (interpret(tag_document(tagger, example.pages), Settings()) for example in examples)
-    pairs = [(judged(draft, calibration), example.truth) for draft, example in zip(drafts, examples, strict=True)]
+    pairs = [(judged(draft, calibration, one), one.truth) for draft, one in zip(drafts, examples, strict=True)]
     groups = {language: [pair for pair in pairs if pair[1]["language"] == language] for language in LANGUAGES}
     by_language = {name: f"{figures(group)['field_f1']:.3f}" for name, group in (groups | {"all": pairs}).items()}
     return by_language | {"line F1": f"{figures(pairs)['line_f1']:.3f}"}

@@ -1,6 +1,6 @@
 """Plot what min_confidence trades: documents booked unseen against documents booked wrong.
 
-docproc extract FOLDER --min-confidence 0 > NAME.jsonl
+docproc extract FOLDER > NAME.jsonl
 python benchmarks/tradeoff.py OUTPUT.png FOLDER/truth.jsonl NAME.jsonl [FOLDER/truth.jsonl NAME.jsonl ...]
 """
 
@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from docproc.core.record import Record, Status
 from docproc.core.rules import Context, key_fields_confident
+from docproc.core.schema import PAYABLE_TYPES
 from docproc.core.settings import Settings
 from docproc.training.scoring import Truth, figures
 
@@ -30,7 +31,8 @@ def paired(truth_file: Path, records_file: Path) -> list[tuple[Record, Truth]]:
 
 def at_threshold(record: Record, threshold: float) -> Record:
     unsure = key_fields_confident(record, Context(date.today(), Settings(min_confidence=threshold)))
-    return replace(record, status=Status.REVIEW) if unsure else record
+    sound = record.type in PAYABLE_TYPES and all(reason.code == "low_confidence" for reason in record.reasons)
+    return replace(record, status=Status.ACCEPTED if sound and not unsure else Status.REVIEW)
 
 
 def main(output: str, *files: str) -> None:

@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,9 @@ ROOT = Path(__file__).resolve().parents[1]
 for variable in [name for name in os.environ if name.startswith("DOCPROC_") and name != "DOCPROC_DATA"]:
     del os.environ[variable]
 os.environ["DOCPROC_OCR_MODELS"] = str(ROOT / "build" / "ocr-models")
+
+# A shell starts background jobs with Ctrl-C ignored, which the processes under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)

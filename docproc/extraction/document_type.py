@@ -28,8 +28,11 @@ def document_type(tagging: Tagging) -> tuple[str, Reason | None]:
     # One form often serves for both, under a heading such as "Invoice / credit note".
     if headed == {"a bill", "a credit note"} and effects[effect] > _CERTAIN:
         headed = {effect}
-    needed = _SURE if not headed else _UNOPPOSED if _named_types(first) == headed else _BORNE_OUT
-    if len(headed) > 1 or effects[effect] < needed or (effect != "a bill" and not headed):
+    named = _named_types(first)
+    needed = _SURE if not headed else _UNOPPOSED if named == headed else _BORNE_OUT
+    # Nobody looks at what is filed, so that takes a heading that is also in the list of captions.
+    unnamed = (effect != "a bill" and not headed) or (effect == "not payable" and effect not in named)
+    if len(headed) > 1 or effects[effect] < needed or unnamed:
         options = sorted({*headed, *sorted(effects, key=effects.__getitem__)[-2 if len(headed) < 2 else 3 :]})
         return kind, Reason("uncertain_type", f"unsure whether it is {' or '.join(options)}")
     return kind, None

@@ -46,6 +46,7 @@ _CARRIED = re.compile(
     r"|a transportar|transporteren|do przeniesienia|k prevodu|prijenos"
 )
 _FEWEST_WORDS = 3
+_MOST_RECEIPT_WORDS = 150
 _LOOKALIKES = str.maketrans("oil", "011")
 
 
@@ -61,6 +62,7 @@ class Clues(NamedTuple):
     continues: bool  # it says that more follows
     dated: bool
     priced: bool
+    lists_prices: bool  # it is short, and several of its rows end in an amount
     heading: frozenset[str]  # the codes and dates at its top, if it is headed like a first page
     names_a_bill: bool  # it has both a bill's title and a total
     credits: bool  # it has a credit note's title
@@ -88,6 +90,7 @@ def find_clues(page: Page) -> Clues:
         continues=any(_CARRIED.search(row) for row in rows[len(rows) // 2 :]),
         dated=bool(dated_rows),
         priced=any(priced),
+        lists_prices=len(page.words) < _MOST_RECEIPT_WORDS and sum(map(_ends_in_price, rows)) >= 2,
         heading=_codes(head) if headed else frozenset(),
         names_a_bill=bool(totals) and any(_TITLED.search(row) for row in rows[:25]),
         credits=any(_CREDIT_TITLE.search(row) for row in head),
@@ -95,6 +98,10 @@ def find_clues(page: Page) -> Clues:
         head_words=frozenset(re.findall(r"[a-z]{3,}", " ".join(rows[:8]))),
         codes=_codes(rows),
     )
+
+
+def _ends_in_price(row: str) -> bool:
+    return bool(re.search(r"\d[.,]\d{2,3}(?: \w)?$", row))
 
 
 def _plain(text: str) -> str:

@@ -14,6 +14,7 @@ from docproc.routing.clues import Clues, Numbering, find_clues
 
 # Far below one half: a page that is extracted in vain costs a look, but a filed invoice is never paid.
 LEAST_PAYABLE = 0.1
+_LEAST_PAYABLE_WITH_PRICES = 0.01  # a receipt with its head torn off looks like a budget
 _SURE = 0.8
 _NEW_CODES = 5  # numbers and dates at the top of a page that make it look like another document's first
 _SELF_CONTAINED = ("letter", "memo", "email", "resume", "questionnaire")
@@ -34,7 +35,8 @@ class _Sheet(NamedTuple):
 
     @property
     def payable(self) -> bool:
-        return self.kind.payable >= LEAST_PAYABLE or self.clues.names_a_bill
+        least = _LEAST_PAYABLE_WITH_PRICES if self.clues.lists_prices else LEAST_PAYABLE
+        return self.kind.payable >= least or self.clues.names_a_bill
 
 
 class _Verdict(Enum):

@@ -81,26 +81,16 @@ def calibrate(folder: Path, sets: dict[str, list[Example]], settings: Settings) 
     return {
         f"{name}.{figure}": value
         for name, pairs in drafts.items()
-        for figure, value in figures((judged(draft, calibration), example.truth) for draft, example in pairs).items()
+        for figure, value in figures((judged(draft, calibration, one), one.truth) for draft, one in pairs).items()
         if not figure.startswith("recall")
     }
 
 
-def judged(draft: Draft, calibration: Calibration) -> Record:
+def judged(draft: Draft, calibration: Calibration, example: Example) -> Record:
     """The record that the default settings would give."""
-    reading = draft.reading(calibration, Settings())
-    record = Record(
-        "0" * 32,
-        "",
-        (1,),
-        reading.type,
-        Status.REVIEW,
-        reading.doubts,
-        reading.fields,
-        reading.line_items,
-        reading.taxes,
-    )
-    return judge(record, Context(date.today(), Settings()))
+    found, pages = draft.reading(calibration, Settings()), tuple(page.number for page in example.pages)
+    record = Record("0" * 32, "", pages, found.type, Status.REVIEW, found.doubts, found.fields, found.line_items)
+    return judge(replace(record, taxes=found.taxes), Context(date.today(), Settings()))
 
 
 def training_stream(data: Data, settings: Settings) -> list[Callable[[], Example]]:

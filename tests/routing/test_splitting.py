@@ -125,3 +125,9 @@ def test_every_page_is_in_one_part_and_no_payable_page_is_filed(texts):
     parts = parts_of(*texts)
     assert [number for part in parts for number in part.pages] == list(range(1, len(texts) + 1))
     assert all(texts[number - 1] in CLASSES for part in parts if not part.payable for number in part.pages)
+
+
+def test_a_receipt_without_its_head_goes_to_extraction_though_it_looks_like_a_budget():
+    budget = PageClass("budget", 0.9, 0.03)
+    assert split([typed("1 Soup  35,000\n1 Tea  20,000\nCash  55,000", 1)], [budget])[0].payable
+    assert not split([typed("Plans for the year\nTravel is to be cut", 1)], [budget])[0].payable

@@ -47,7 +47,7 @@ def test_a_receipts_values_are_found_in_a_reading_with_mistakes():
         ("issue_date", "25/12/2018"),
         ("total", "9.00"),
     ]
-    assert texts(example.unsure) == [("total", "9.00")]
+    assert texts(example.unsure) == [("total", "9.00"), ("invoice_number", "10:15")]
 
 
 def test_what_a_data_set_does_not_label_stays_open():

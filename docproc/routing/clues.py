@@ -45,7 +45,7 @@ _CARRIED = re.compile(
     r"carried forward|\bc/f\b|continued|page subtotal|ubertrag|fortsetzung|a reporter|suma y sigue|a riportare"
     r"|a transportar|transporteren|do przeniesienia|k prevodu|prijenos"
 )
-_FEWEST_WORDS = 3
+_FEWEST_WORDS = 15
 _MOST_RECEIPT_WORDS = 150
 _LOOKALIKES = str.maketrans("oil", "011")
 

@@ -18,7 +18,7 @@ _LEAST_PAYABLE_WITH_PRICES = 0.01  # a receipt with its head torn off looks like
 _SURE = 0.8
 _NEW_CODES = 5  # numbers and dates at the top of a page that make it look like another document's first
 _SELF_CONTAINED = ("letter", "memo", "email", "resume", "questionnaire")
-_ILLEGIBLE = Reason("illegible", "next to no words could be read, so it may be a bill that needs a better scan")
+_ILLEGIBLE = Reason("illegible", "few words could be read, so it may be a bill that needs a better scan")
 
 
 class Part(Struct, frozen=True):

@@ -18,6 +18,7 @@ from docproc.training.scoring import matches_truth
 
 # Wrong values are few, so each field's weights are pulled towards those that all fields share.
 _PULL = 1.0
+_SAME_NAME = 85  # percent alike
 
 
 def fit_calibration(drafts: Sequence[tuple[Draft, Example]], folder: Path) -> Calibration:
@@ -44,7 +45,7 @@ def _outcomes(drafts: Sequence[tuple[Draft, Example]]) -> Iterator[tuple[str, Ch
         for name, choice in draft.choices.items():
             # Where every field is labelled, one that the truth lacks was made up.
             if name in truth or not example.unlabelled:
-                yield name, choice, matches_truth(name, choice.candidate.value, example.truth, for_booking=True)
+                yield name, choice, matches_truth(name, choice.candidate.value, example.truth, _SAME_NAME)
 
 
 def _logistic(

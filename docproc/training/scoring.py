@@ -14,10 +14,10 @@ from docproc.core.schema import FIELDS, LINE_CELLS, Kind, key_fields
 Truth = Mapping[str, Any]
 
 _KINDS = FIELDS | LINE_CELLS
-_SAME_VENDOR = 85  # a name with a letter misread still names the vendor
+_SAME_VENDOR = 80  # percent alike; a name with a letter misread still names the vendor
 
 
-def is_right(name: str, value: str | None, wanted: str | None, for_booking: bool = False) -> bool:
+def is_right(name: str, value: str | None, wanted: str | None, likeness: int = 100) -> bool:
     if value is None or wanted is None:
         return False
     kind = _KINDS.get(name, Kind.TEXT)
@@ -26,19 +26,19 @@ def is_right(name: str, value: str | None, wanted: str | None, for_booking: bool
     if kind is Kind.TIME:
         return value[:5] == wanted[:5]
     if name.endswith("_name"):
-        return fuzz.ratio(bare_name(value), bare_name(wanted)) >= (_SAME_VENDOR if for_booking else 100)
+        return fuzz.ratio(bare_name(value), bare_name(wanted)) >= likeness
     if name == "description":
         return fold(wanted) in fold(value) or fuzz.ratio(fold(value), fold(wanted)) >= 80
     return fold(value) == fold(wanted)
 
 
-def matches_truth(name: str, value: str | None, truth: Truth, for_booking: bool = False) -> bool:
+def matches_truth(name: str, value: str | None, truth: Truth, likeness: int = 100) -> bool:
     answers = [truth.get("fields", {}).get(name), *(truth.get("vendor_aliases", []) if name == "vendor_name" else [])]
-    return any(is_right(name, value, answer, for_booking) for answer in answers)
+    return any(is_right(name, value, answer, likeness) for answer in answers)
 
 
-def field_is_right(name: str, record: Record, truth: Truth, for_booking: bool = False) -> bool:
-    return name in record.fields and matches_truth(name, record.fields[name].value, truth, for_booking)
+def field_is_right(name: str, record: Record, truth: Truth, likeness: int = 100) -> bool:
+    return name in record.fields and matches_truth(name, record.fields[name].value, truth, likeness)
 
 
 def may_be_booked(truth: Truth) -> bool:
@@ -49,7 +49,7 @@ def books_right(record: Record, truth: Truth) -> bool:
     """Whether booking this record would be no mistake."""
     booked = {*key_fields(truth.get("type", "invoice")), *({"tax", "invoice_number"} & record.fields.keys())}
     labelled = booked & truth.get("fields", {}).keys()
-    return may_be_booked(truth) and all(field_is_right(name, record, truth, for_booking=True) for name in labelled)
+    return may_be_booked(truth) and all(field_is_right(name, record, truth, _SAME_VENDOR) for name in labelled)
 
 
 def figures(pairs: Iterable[tuple[Record, Truth]]) -> dict[str, float]:

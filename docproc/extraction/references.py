@@ -68,7 +68,8 @@ def _parse_reference(text: str) -> str | None:
 
 
 def _parse_number(text: str) -> str | None:
-    return _parse_reference(text) if any(map(str.isdigit, text)) else None
+    """A whole word before the number belongs to the heading, as in "Invoice services 64"."""
+    return _parse_reference(re.sub(r"^(?:[^\W\d]{6,} )+", "", text)) if any(map(str.isdigit, text)) else None
 
 
 def _parse_tax_id(text: str) -> str | None:

@@ -146,6 +146,7 @@ def test_an_overlooked_amount_is_taken_only_if_the_sum_bears_it_out():
 def test_a_caption_is_no_part_of_a_number():
     assert values(draft_of("{invoice_number|Invoice: INV-100}"))["invoice_number"] == "INV-100"
     assert values(draft_of("{invoice_number|INV 100}"))["invoice_number"] == "INV 100"
+    assert values(draft_of("Invoice {invoice_number|labour 64}"))["invoice_number"] == "64"
 
 
 def test_nothing_is_filed_on_the_taggers_word_alone():

@@ -29,7 +29,7 @@ lint: .venv/installed-dev
 # Keeps the versions that are locked already. PyTorch pins its own CUDA packages, so they are left out.
 lock: | .venv/installed-dev
 	mkdir -p build && cp requirements.lock build/requirements.txt
-	echo torch==2.13.0 | $(BIN)/uv pip compile pyproject.toml --extra dev --constraints - --python-version 3.11 \
+	echo torch==2.13.0 | $(BIN)/uv pip compile pyproject.toml --extra dev --extra airflow --constraints - --python-version 3.11 \
 		--quiet --no-header --no-annotate --output-file build/requirements.txt
 	grep -v -E '^(nvidia-|cuda-|triton==)' build/requirements.txt > requirements.lock
 

@@ -8,9 +8,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
+from docproc.cli import training
 from docproc.cli.flags import EXTRACTING, READING, with_settings
-from docproc.cli.output import print_json, print_text, say
-from docproc.core.errors import DocprocError, UsageError
+from docproc.cli.output import print_text, say
+from docproc.core.errors import DocprocError
 from docproc.core.settings import Settings
 
 app = Typer(
@@ -115,36 +116,8 @@ def export(
     warehouse.export(output, settings)
 
 
-@app.command()
-@with_settings("workers", "home")
-def train(
-    settings: Settings,
-    recipe: Annotated[
-        str | None, Argument(metavar="[RECIPE]", help="One that --list prints, or a recipe file.")
-    ] = None,
-    output: Annotated[Path | None, Option(metavar="DIR", help="Also write the model to this folder.")] = None,
-    list_recipes: Annotated[bool, Option("--list", help="Print the recipes.")] = False,
-) -> None:
-    """Train a model, and log the run to MLflow."""
-    from docproc.training import recipes
-
-    if list_recipes:
-        print_text("".join(f"{name}\n" for name in recipes.names()))
-    elif recipe is None:
-        raise UsageError(f"Name a recipe: {', '.join(recipes.names())}")
-    else:
-        print_json(recipes.train(recipe, settings, output), indent=2)
-
-
-@app.command()
-@with_settings(*EXTRACTING, "home")
-def evaluate(
-    folder: Annotated[Path, Argument(metavar="FOLDER", help="Documents and their truth.jsonl.")], settings: Settings
-) -> None:
-    """Measure docproc on labelled documents."""
-    from docproc.training import evaluation
-
-    print_json(evaluation.evaluate(folder, settings), indent=2)
+app.command()(training.train)
+app.command()(training.evaluate)
 
 
 def _terminate(number: int, _: Any) -> None:  # noqa: ANN401

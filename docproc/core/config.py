@@ -131,7 +131,7 @@ def _currency(text: str) -> str:
 
 
 _FROM_TEXT: dict[str, Callable[[str], object]] = {
-    **dict.fromkeys(("home", "data", "ocr_models", "extractor", "classifier"), os.path.expanduser),
+    **dict.fromkeys(("home", "data", "ocr_models", "extractor", "classifier", "long_classifier"), os.path.expanduser),
     **dict.fromkeys(("ocr_engine", "device"), str.lower),
     **dict.fromkeys(("min_confidence", "page_timeout_s"), _number),
     "ocr_languages": _languages,

@@ -75,6 +75,7 @@ class Page(Struct, frozen=True):
     engine: str  # "text-layer", "ppocr" or "tesseract"
     second_reading: tuple[Word, ...] = ()  # doubtful lines, read again another way
     image: bytes = b""  # a compact upright JPEG
+    einvoice: bytes = b""  # the XML of the e-invoice that the file is or embeds; on its first page only
 
     @property
     def words(self) -> list[Word]:

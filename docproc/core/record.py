@@ -39,6 +39,14 @@ class Field(Struct, frozen=True, omit_defaults=True):
 Fields = dict[str, Field]
 
 
+class Sentence(Struct, frozen=True):
+    """One of those that a long document's class rests on."""
+
+    text: str
+    page: int
+    weight: float
+
+
 class Reading(Struct, frozen=True):
     """What extraction makes of a document's pages, before validation judges it."""
 
@@ -47,6 +55,7 @@ class Reading(Struct, frozen=True):
     line_items: tuple[Fields, ...] = ()
     taxes: tuple[Fields, ...] = ()
     doubts: tuple[Reason, ...] = ()  # each sends the document to review
+    explanation: tuple[Sentence, ...] = ()
 
 
 class Record(Struct, frozen=True, omit_defaults=True):
@@ -61,6 +70,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     taxes: tuple[Fields, ...] = ()
     warnings: tuple[Reason, ...] = ()
     duplicate_of: str | None = None
+    explanation: tuple[Sentence, ...] = ()
     engine: str | None = None  # what read its pages: "text-layer", "ppocr", "tesseract", or several joined by "+"
 
 

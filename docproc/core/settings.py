@@ -22,6 +22,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
     extractor: str = "lilt-invoices"  # a shipped model's name, or a folder made by `docproc train`
     classifier: str = "page-classifier"
+    long_classifier: str = "hbm-contracts"  # for documents that are not payable
+    long_document_pages: Positive = 4  # the fewest pages that it is used for
     device: Literal["auto", "cpu", "cuda"] = "auto"
 
     country: str | None = None  # ISO 3166 code, assumed where a document does not show its own

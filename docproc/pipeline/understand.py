@@ -35,6 +35,7 @@ def draft(file: ReadFile, pages: Sequence[int], reading: Reading, engine: str) -
         fields=reading.fields,
         line_items=reading.line_items,
         taxes=reading.taxes,
+        explanation=reading.explanation,
         engine=engine,
     )
 

@@ -66,6 +66,8 @@ class _Document:
 
 def split(pages: Sequence[Page], classes: Sequence[PageClass]) -> list[Part]:
     """Every page is in exactly one part, and the parts are in order."""
+    if pages and pages[0].einvoice:  # its XML speaks for the whole file
+        return [Part(tuple(page.number for page in pages), "invoice", True)]
     documents = [_Document()]
     for page, kind in zip(pages, classes, strict=True):
         if kind.label != "blank":

@@ -1,10 +1,11 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from docproc.core.page import PageClass
 from docproc.routing.clues import find_clues
-from docproc.routing.splitting import split
+from docproc.routing.splitting import Part, split
 from tests.routing.pages import LETTER, TERMS, invoice, more_items, receipt, typed
 
 INVOICE, RECEIPT = PageClass("invoice", 0.99, 0.99), PageClass("receipt", 0.99, 0.99)
@@ -131,3 +132,9 @@ def test_a_receipt_without_its_head_goes_to_extraction_though_it_looks_like_a_bu
     budget = PageClass("budget", 0.9, 0.03)
     assert split([typed("1 Soup  35,000\n1 Tea  20,000\nCash  55,000", 1)], [budget])[0].payable
     assert not split([typed("Plans for the year\nTravel is to be cut", 1)], [budget])[0].payable
+
+
+@pytest.mark.parametrize("first", ["", LETTER])
+def test_an_e_invoice_is_one_payable_document_whatever_its_pages_look_like(first):
+    pages = [replace(typed(first), einvoice=b"<Invoice/>"), typed(invoice(foot="Page 1 of 3"), 2), typed(LETTER, 3)]
+    assert split(pages, [CLASSES[first], INVOICE, CLASSES[LETTER]]) == [Part((1, 2, 3), "invoice", True)]

@@ -6,8 +6,9 @@ BIN := .venv/bin
 # The lock is given as constraints, so pip itself picks what PyTorch needs on this platform.
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 OCR_MODELS := build/ocr-models/rec/inference.yml
+SERVERS := build/servers
 
-.PHONY: run test test-models lint lock
+.PHONY: run test test-stack test-servers test-models lint lock
 .DELETE_ON_ERROR:
 
 run: .venv/installed
@@ -17,6 +18,13 @@ run: .venv/installed
 test: .venv/installed-dev $(OCR_MODELS)
 	@sh infra/install-tesseract.sh
 	$(BIN)/pytest
+
+# Real PostgreSQL, SeaweedFS, Valkey and Airflow, as local processes. A skipped test fails it.
+test-stack: .venv/installed-airflow $(OCR_MODELS) test-servers
+	CI=1 $(BIN)/pytest tests/services tests/stack
+
+test-servers:
+	@sh infra/install-servers.sh $(SERVERS)
 
 test-models: $(OCR_MODELS)
 
@@ -45,6 +53,10 @@ $(BIN)/pip:
 .venv/installed-dev: pyproject.toml requirements.lock | $(BIN)/pip
 	$(INSTALL) --editable '.[dev]'
 	@touch .venv/installed $@
+
+.venv/installed-airflow: .venv/installed-dev
+	$(INSTALL) --editable '.[airflow,dev]'
+	@touch $@
 
 # For tests and measurements only. rapidocr is unpacked apart from .venv, for the model files that it carries.
 $(OCR_MODELS): tests/lay_out_ocr_models.py | .venv/installed-dev

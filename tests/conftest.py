@@ -12,9 +12,19 @@ ROOT = Path(__file__).resolve().parents[1]
 for variable in [name for name in os.environ if name.startswith("DOCPROC_") and name != "DOCPROC_DATA"]:
     del os.environ[variable]
 os.environ["DOCPROC_OCR_MODELS"] = str(ROOT / "build" / "ocr-models")
+# Nor must their AWS account.
+for variable in [name for name in os.environ if name.startswith("AWS_")]:
+    del os.environ[variable]
+os.environ |= {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_CONFIG_FILE": os.devnull,
+    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+}
 
 # A shell starts background jobs with Ctrl-C ignored, which the processes under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# Fixtures stop their servers after Ctrl-C. Let them do so when the run is ended from outside, too.
+signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -32,6 +42,30 @@ def books(tmp_path):
     from tests.drafts import Books
 
     return Books(tmp_path / "home")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.servers import Postgres
+
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def seaweedfs():
+    from tests.servers import SeaweedFS
+
+    with SeaweedFS() as server:
+        yield server
+
+
+@pytest.fixture
+def bucket(seaweedfs, monkeypatch):
+    """The name of an empty bucket, which boto3 reaches through the AWS_* variables."""
+    for name, value in seaweedfs.environment.items():
+        monkeypatch.setenv(name, value)
+    return seaweedfs.new_bucket()
 
 
 def pytest_sessionfinish(session):

@@ -19,6 +19,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     ocr_engine: OcrEngine = "ppocr"
     ocr_models: str | None = None  # a folder with PP-OCR's models; the hub if unset
     ocr_languages: tuple[str, ...] = ("eng",)  # Tesseract's language codes
+    embedded_xml: bool = True  # whether the e-invoice inside a PDF is used
 
     extractor: str = "lilt-invoices"  # a shipped model's name, or a folder made by `docproc train`
     classifier: str = "page-classifier"

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+DRAWN_FROM_XML = "xml"  # the engine of the page that stands for a bare e-invoice
+
 
 class Box(NamedTuple):
     """Fractions of the upright page, from its top left corner."""
@@ -72,7 +74,7 @@ class Page(Struct, frozen=True):
     width: int  # in pixels of the upright page as it was read
     height: int
     lines: tuple[Line, ...]  # row by row, left to right
-    engine: str  # "text-layer", "ppocr" or "tesseract"
+    engine: str  # "text-layer", "ppocr", "tesseract" or "xml"
     second_reading: tuple[Word, ...] = ()  # doubtful lines, read again another way
     image: bytes = b""  # a compact upright JPEG
     einvoice: bytes = b""  # the XML of the e-invoice that the file is or embeds; on its first page only

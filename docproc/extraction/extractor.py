@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from docproc.core.einvoice.invoice import parse_einvoice
 from docproc.core.errors import UsageError
-from docproc.core.page import Page
+from docproc.core.page import DRAWN_FROM_XML, Page
 from docproc.core.record import Reading
 from docproc.core.settings import Settings
 from docproc.extraction.confidence import CALIBRATION_FILE, Calibration
+from docproc.extraction.einvoice.merging import read_bare, read_hybrid
 from docproc.extraction.hints import hints_for
 from docproc.extraction.interpretation import interpret
 from docproc.extraction.spans import Tagging
@@ -25,6 +27,14 @@ class Extractor:
         self._tagger = Tagger.restore(folder).for_serving(choose_device(settings.device))
 
     def read(self, pages: Sequence[Page]) -> Reading:
+        if not pages[0].einvoice:
+            return self._read_print(pages)
+        invoice = parse_einvoice(pages[0].einvoice)
+        if pages[0].engine == DRAWN_FROM_XML:
+            return read_bare(invoice, pages)
+        return read_hybrid(invoice, pages, self._read_print(pages), self._settings.min_confidence)
+
+    def _read_print(self, pages: Sequence[Page]) -> Reading:
         draft = interpret(tag_document(self._tagger, pages), self._settings)
         return draft.reading(self._calibration, self._settings)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from docproc.core.errors import DocprocError, UsageError
 from docproc.core.settings import Settings
@@ -29,9 +30,15 @@ class EngineChoice(Struct, frozen=True):
     models: ModelFiles | None = None  # PP-OCR's
     languages: tuple[str, ...] = ()  # Tesseract's
     fallback_reason: str | None = None
+    embedded_xml: bool = True
 
 
 def choose_engine(settings: Settings) -> EngineChoice:
+    choice = _ocr_engine(settings)
+    return choice if settings.embedded_xml else replace(choice, version=f"{choice.version}-no-xml", embedded_xml=False)
+
+
+def _ocr_engine(settings: Settings) -> EngineChoice:
     if settings.ocr_engine == "tesseract":
         return _tesseract(settings.ocr_languages, None)
     if settings.ocr_models is not None:

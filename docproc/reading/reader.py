@@ -7,13 +7,14 @@ import cv2
 
 from docproc.core.errors import UnreadableFileError
 from docproc.core.layout import arrange
-from docproc.core.page import Page
+from docproc.core.page import DRAWN_FROM_XML, Page
 from docproc.core.settings import Settings
 from docproc.reading.engines import EngineChoice
 from docproc.reading.images import ImageFile
 from docproc.reading.pdf.page import read_pdf_page
 from docproc.reading.recognition import Engine, Recognition
 from docproc.reading.sources import Source, file_status, open_source
+from docproc.reading.xml_file import XmlFile
 
 _PAGES_PER_OPENING = 50
 _IMAGE_SIDE = 1000
@@ -36,9 +37,12 @@ class Reader:
             raise UnreadableFileError("corrupt", f"The file has no page {number}. It may have changed meanwhile.")
         if isinstance(source, ImageFile):
             return _page(number, self._engine.read(source.pixels(number), straighten=True), self._choice.name)
+        if isinstance(source, XmlFile):
+            return _page(number, source.drawn(), DRAWN_FROM_XML, source.einvoice())
+        einvoice = source.einvoice() if number == 1 and self._choice.embedded_xml else b""
         with source.page(number) as page:
             recognition, from_layer = read_pdf_page(page, lambda: self._engine)
-        return _page(number, recognition, "text-layer" if from_layer else self._choice.name)
+        return _page(number, recognition, "text-layer" if from_layer else self._choice.name, einvoice)
 
     def _open(self, path: Path, number: int) -> Source:
         """A file stays open for some pages: opening a long one is slow, but PDFium hoards what it has parsed."""
@@ -66,8 +70,8 @@ class Reader:
         return PpOcr(self._choice.models)
 
 
-def _page(number: int, recognition: Recognition, engine: str) -> Page:
+def _page(number: int, recognition: Recognition, engine: str, einvoice: bytes = b"") -> Page:
     frame, words, second_reading = recognition
     _, image = cv2.imencode(".jpg", frame.upright(_IMAGE_SIDE), [cv2.IMWRITE_JPEG_QUALITY, _IMAGE_QUALITY])
     lines = arrange(words, frame.width / frame.height)
-    return Page(number, frame.width, frame.height, lines, engine, tuple(second_reading), image.tobytes())
+    return Page(number, frame.width, frame.height, lines, engine, tuple(second_reading), image.tobytes(), einvoice)

@@ -3,14 +3,16 @@
 import os
 from pathlib import Path
 
+from docproc.core.einvoice.markup import is_markup
 from docproc.core.errors import UnreadableFileError
 from docproc.core.settings import Settings
 from docproc.reading.images import ImageFile
 from docproc.reading.pdf.file import PdfFile
+from docproc.reading.xml_file import XmlFile
 
-Source = ImageFile | PdfFile
+Source = ImageFile | PdfFile | XmlFile
 
-_READABLE = "docproc reads PDF, TIFF, JPEG, PNG, WebP, BMP and HEIC"
+_READABLE = "docproc reads PDF, TIFF, JPEG, PNG, WebP, BMP, HEIC and e-invoices in XML"
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 
 
@@ -50,6 +52,8 @@ def _open(path: Path, settings: Settings) -> Source:
     # A PDF may follow a few stray bytes, but an archive that starts with one is still an archive.
     if b"%PDF-" in head and not head.startswith(b"PK\3\4"):
         return PdfFile(path, settings)
+    if is_markup(head) and not _is_web_page(head):
+        return XmlFile(path)
     raise UnreadableFileError("unsupported", f"The file is {_description(head)}; {_READABLE}.")
 
 
@@ -69,14 +73,16 @@ def _image_format(head: bytes) -> str | None:
     return None
 
 
+def _is_web_page(head: bytes) -> bool:
+    return b"<html" in head.lower() or b"<!doctype html" in head.lower()
+
+
 def _description(head: bytes) -> str:
     text = head.removeprefix(b"\xef\xbb\xbf").lstrip().lower()
     if head.startswith(b"PK"):
         return "a ZIP archive or an office document"
-    if b"<html" in text or text.startswith(b"<!doctype html"):
+    if _is_web_page(head):
         return "a web page"
-    if text.startswith(b"<"):
-        return "XML"
     if text.startswith((b"from:", b"received:", b"return-path:")) or b"mime-version:" in text:
         return "an e-mail"
     return "of an unknown kind"

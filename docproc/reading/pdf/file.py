@@ -13,6 +13,7 @@ from docproc.core.errors import UnreadableFileError
 from docproc.core.settings import Settings
 from docproc.reading.geometry import Grey
 from docproc.reading.images import check_size
+from docproc.reading.pdf.attachments import embedded_einvoice
 
 _DAMAGED = "The PDF is damaged or cut short."
 _LONGEST_SIDE = 16_000  # pixels
@@ -55,6 +56,9 @@ class PdfFile:
                 yield page
         except pdfium.PdfiumError as error:
             raise UnreadableFileError("corrupt", f"Page {number} of the PDF is damaged.") from error
+
+    def einvoice(self) -> bytes:
+        return embedded_einvoice(self._document)
 
     def close(self) -> None:
         self._document.close()

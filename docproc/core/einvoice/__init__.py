@@ -1,0 +1,1 @@
+"""The XML of e-invoices. Reading finds and draws it, and extraction holds it against the page."""

@@ -2,10 +2,12 @@
 
 import hashlib
 import sqlite3
+import uuid
 from contextlib import closing
 from datetime import UTC, date, datetime
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from docproc.core.page import Box
@@ -13,13 +15,15 @@ from docproc.core.record import Field, Reading, Reason
 from docproc.core.rules import Context
 from docproc.core.settings import Settings
 from docproc.pipeline.publish import publish
+from docproc.pipeline.selection import Selection
 from docproc.pipeline.shard import ReadFile, Understood, save
 from docproc.pipeline.understand import draft
 from docproc.storage.source import SourceFile
 from docproc.storage.store import open_store
+from docproc.storage.warehouse.changes import finish_run, last_change
 from docproc.storage.warehouse.database import Warehouse
 from docproc.storage.warehouse.records import current_records
-from docproc.storage.warehouse.runs import Run, finish_run, start_run
+from docproc.storage.warehouse.runs import Run, start_run
 
 CONTEXT = Context(date(2026, 4, 1), Settings())
 DOUBT = Reason("doubtful_cut", "it may go on overleaf")
@@ -70,26 +74,32 @@ def codes(record):
 
 
 class Books:
-    def __init__(self, home):
-        self.settings = Settings(home=str(home))
+    def __init__(self, home, **settings):
+        self.settings = Settings(home=str(home), **settings)
         self.path = Path(home) / "warehouse.db"
 
-    def start(self, extractor="first"):
+    def write(self, work):
         with Warehouse(self.settings) as warehouse:
-            run = Run("inbox", 0, 0, 0, "0", "{}", extractor=extractor)
-            return warehouse.write(lambda connection: start_run(connection, run))
+            return warehouse.write(work)
+
+    def start(self, extractor="first", location="inbox", files=0, **selection):
+        selection = msgspec.json.encode(Selection(**selection)).decode()
+        run = Run(location, files, 0, 0, "0", "{}", location, selection, extractor=extractor)
+        return self.write(lambda connection: start_run(connection, replace(run, known_until=last_change(connection))))
 
     def publish(self, run_id, *files):
-        store, key = open_store(self.settings), f"shards/{run_id}"
+        store, key = open_store(self.settings), f"shards/{uuid.uuid4().hex}"
         save(store, key, Understood(list(files)))
         with Warehouse(self.settings) as warehouse:
             publish([key], run_id, store, warehouse, self.settings)
 
-    def run(self, *files):
-        run_id = self.start()
+    def finish(self, run_id):
+        self.write(lambda connection: finish_run(connection, run_id))
+
+    def run(self, *files, **options):
+        run_id = self.start(**options)
         self.publish(run_id, *files)
-        with Warehouse(self.settings) as warehouse:
-            warehouse.write(lambda connection: finish_run(connection, run_id))
+        self.finish(run_id)
 
     def records(self):
         with Warehouse(self.settings) as warehouse, warehouse.snapshot() as connection:

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -37,6 +38,10 @@ class ExportFormat(StrEnum):
     JSONL = "jsonl"
 
 
+def _day(description: str) -> Any:  # noqa: ANN401
+    return Option(metavar="YYYY-MM-DD", formats=["%Y-%m-%d"], help=description)
+
+
 def _print_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
@@ -56,11 +61,22 @@ def _docproc(
 
 @app.command()
 @with_settings(*EXTRACTING, "home")
-def run(source: Annotated[str, Argument(metavar="SOURCE", help="A folder.")], settings: Settings) -> None:
-    """Process what is new in a folder, into the warehouse."""
+def run(
+    source: Annotated[str, Argument(metavar="SOURCE", help="A folder, or s3://bucket/prefix.")],
+    settings: Settings,
+    since: Annotated[datetime | None, _day("Only files of this day or later, by their folder or arrival.")] = None,
+    until: Annotated[datetime | None, _day("Only files of this day or earlier.")] = None,
+    prefix: Annotated[str, Option(metavar="TEXT", help="Only files whose path below SOURCE starts so.")] = "",
+    reprocess: Annotated[bool, Option("--reprocess", help="Known files too, from their cached OCR.")] = False,
+    retry_rejected: Annotated[bool, Option("--retry-rejected", help="Rejected files too.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="List the files, and change nothing.")] = False,
+) -> None:
+    """Process what is new in a folder or a bucket, into the warehouse."""
     from docproc.cli import warehouse
+    from docproc.pipeline.selection import Selection
 
-    warehouse.run(source, settings)
+    days = since.date() if since else None, until.date() if until else None
+    warehouse.run(source, Selection(*days, prefix, reprocess, retry_rejected, dry_run), settings)
 
 
 @app.command()
@@ -114,6 +130,19 @@ def export(
     from docproc.cli import warehouse
 
     warehouse.export(output, settings)
+
+
+@app.command()
+@with_settings("home")
+def prune(
+    older_than: Annotated[float, Option(metavar="DAYS", help="The age of what is removed.")],
+    settings: Settings,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only count.")] = False,
+) -> None:
+    """Remove old pages, shards and reports from the store. The warehouse stays."""
+    from docproc.cli import warehouse
+
+    warehouse.prune(older_than, dry_run, settings)
 
 
 app.command()(training.train)

@@ -8,8 +8,10 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from docproc.cli.output import counted, printable
+from docproc.cli.output import counted, printable, say
 from docproc.core.record import Record, Status
+from docproc.pipeline.plan import Manifest
+from docproc.pipeline.report import Report
 from docproc.storage.warehouse.runs import Run
 from docproc.storage.warehouse.summary import PastRun, Summary
 
@@ -25,19 +27,35 @@ _LONGEST_REASON = 200
 _MOST_REASONS = 3
 
 
-def print_run(run_id: int, run: Run, summary: Summary, warehouse: str) -> None:
-    skipped = {
-        "already known": run.files_known,
-        "published by another run meanwhile": run.files_new - summary.files,
-        "hidden or not documents": run.files_ignored,
-    }
-    new = f"{counted(summary.files, 'new file')}, {counted(summary.pages, 'page')}" if summary.files else "nothing new"
-    others = ", ".join(f"{count:,} {why}" for why, count in skipped.items() if count)
-    _print(f"Run {run_id}: {new}." + (f" Skipped: {others}." if others else ""))
+def print_run(run_id: int, run: Run, summary: Summary, report: Report | None, warehouse: str) -> None:
+    inside = f" ({summary.members:,} more in archives and mails)" if summary.members else ""
+    new = f"{counted(summary.files, 'file')}{inside}, {counted(summary.pages, 'page')}"
+    skipped = _skipped(run, run.files_new - summary.files, summary.ignored_members)
+    _print(f"Run {run_id}: {new if summary.files else 'nothing new'}.{skipped}")
     _print_summary(summary)
     if run.ocr_fallback:
         _print(f"\nScans were read with Tesseract: {run.ocr_fallback}.")
-    _print(f"\nWarehouse: {warehouse}")
+    for alert in report.alerts if report else ():
+        _print(f"\nAlert: {alert.message}.")
+    _print(f"\nWarehouse: {warehouse}" + (f"\nReport: {report.report}" if report else ""))
+
+
+def print_dry_run(manifest: Manifest) -> None:
+    for file in manifest.files:
+        print(printable(file.source).replace("\n", r"\n"))
+    say(f"A run would process {counted(len(manifest.files), 'file')}.{_skipped(manifest.run)}")
+
+
+def _skipped(run: Run, superseded: int = 0, ignored_members: int = 0) -> str:
+    skipped = {
+        "already known": run.files_known,
+        "outside the dates": run.files_unselected,
+        "still being written": run.files_unfinished,
+        "unchanged or published by another run": superseded,
+        "hidden or not documents": run.files_ignored + ignored_members,
+    }
+    causes = ", ".join(f"{count:,} {why}" for why, count in skipped.items() if count)
+    return f" Skipped: {causes}." if causes else ""
 
 
 def print_status(summary: Summary, runs: Sequence[PastRun], warehouse: str) -> None:

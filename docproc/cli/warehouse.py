@@ -11,11 +11,14 @@ from rich.progress import Progress
 
 from docproc.cli.output import counted, json_line, say
 from docproc.cli.progress import fail_if_unlisted, mention_fallback, progress_bars
-from docproc.cli.report import print_run, print_status
+from docproc.cli.report import print_dry_run, print_run, print_status
 from docproc.core.errors import UsageError
 from docproc.core.settings import Settings
 from docproc.pipeline import run as job
 from docproc.pipeline.plan import Manifest
+from docproc.pipeline.prune import prune as prune_store
+from docproc.pipeline.selection import Selection
+from docproc.storage.store import open_store
 from docproc.storage.warehouse.database import Warehouse
 from docproc.storage.warehouse.records import current_records
 from docproc.storage.warehouse.summary import latest_runs, summarise
@@ -30,7 +33,7 @@ class _RunProgress:
     def planned(self, manifest: Manifest) -> None:
         if manifest.pins:
             mention_fallback(manifest.pins.engine)
-            say(f"Processing {counted(manifest.run.files_new, 'new file')}.")
+            say(f"Processing {counted(manifest.run.files_new, 'file')}.")
         for bar in (self._read, self._published):
             self._bars.update(bar, total=manifest.run.files_new)
 
@@ -46,13 +49,24 @@ class _RunProgress:
             say(f"Published {done:,} of {total:,}.")
 
 
-def run(source: str, settings: Settings) -> None:
+def run(source: str, selection: Selection, settings: Settings) -> None:
     with Warehouse(settings) as warehouse:
         with progress_bars() as bars:
-            manifest = job.run(source, warehouse, settings, _RunProgress(bars))
-        with warehouse.snapshot() as connection:
-            print_run(manifest.run_id, manifest.run, summarise(connection, manifest.run_id), warehouse.name)
+            manifest, report = job.run(source, selection, warehouse, settings, _RunProgress(bars))
+        if (run_id := manifest.run_id) is None:
+            print_dry_run(manifest)
+        else:
+            summary = warehouse.read(lambda connection: summarise(connection, run_id))
+            print_run(run_id, manifest.run, summary, report, warehouse.name)
     fail_if_unlisted(manifest.unlisted)
+
+
+def prune(older_than_days: float, dry_run: bool, settings: Settings) -> None:
+    with Warehouse(settings) as warehouse:
+        pruned = prune_store(older_than_days, open_store(settings), warehouse, settings, dry_run=dry_run)
+    say(
+        f"{'Would remove' if dry_run else 'Removed'} {counted(pruned.objects, 'object')}, {pruned.bytes / 1e6:,.1f} MB."
+    )
 
 
 def status(settings: Settings) -> None:

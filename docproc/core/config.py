@@ -12,7 +12,7 @@ import msgspec
 
 from docproc.core.errors import UsageError
 from docproc.core.names import bare_name
-from docproc.core.settings import Settings
+from docproc.core.settings import Settings, is_secret
 
 FILE = Path("docproc.toml")
 _PREFIX = "DOCPROC_"
@@ -42,7 +42,8 @@ def _settings(entries: Iterable[_Entry]) -> Settings:
         try:
             values[name] = _checked(name, value)
         except ValueError as error:
-            raise UsageError(f"{spelling(name)} {origin} cannot be {value!r}: {error}") from None
+            shown = "that" if is_secret(name) else repr(value)
+            raise UsageError(f"{spelling(name)} {origin} cannot be {shown}: {error}") from None
     return Settings(**values)
 
 
@@ -131,9 +132,11 @@ def _currency(text: str) -> str:
 
 
 _FROM_TEXT: dict[str, Callable[[str], object]] = {
-    **dict.fromkeys(("home", "data", "ocr_models", "extractor", "classifier", "long_classifier"), os.path.expanduser),
+    **dict.fromkeys(("home", "data", "ocr_models", "store"), os.path.expanduser),
+    **dict.fromkeys(("extractor", "classifier", "long_classifier"), os.path.expanduser),
     **dict.fromkeys(("ocr_engine", "device"), str.lower),
-    **dict.fromkeys(("min_confidence", "page_timeout_s"), _number),
+    **dict.fromkeys(("min_confidence", "page_timeout_s", "outage_wait_s"), _number),
+    **dict.fromkeys(("alert_rejected_share", "alert_review_share", "alert_confidence_drift"), _number),
     "ocr_languages": _languages,
     "own_companies": _companies,
     "country": _country,

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, get_args
 from msgspec import Meta, Struct
 
 Positive = Annotated[int, Meta(gt=0)]
+Share = Annotated[float, Meta(ge=0, le=1)]
 OcrEngine = Literal["ppocr", "tesseract"]
 OCR_ENGINES: tuple[OcrEngine, ...] = get_args(OcrEngine)
 
@@ -12,9 +13,23 @@ OCR_ENGINES: tuple[OcrEngine, ...] = get_args(OcrEngine)
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     home: str = ".docproc"
     warehouse: str | None = None  # a SQLAlchemy URL; SQLite under `home` if unset
+    store: str | None = None  # a folder or s3://bucket/prefix; `store` under `home` if unset
     mlflow_uri: str | None = None  # SQLite under `home` if unset
     data: str | None = None  # the folder of public data sets, for training
     workers: Positive | None = None  # every core if unset
+    outage_wait_s: Annotated[float, Meta(ge=0)] = 60  # for a bucket or a database server to come back
+
+    # For the source's bucket and the store's. boto3 finds its own value for each that is unset.
+    source_endpoint: str | None = None
+    source_region: str | None = None
+    source_access_key: str | None = None
+    source_secret_key: str | None = None
+    source_session_token: str | None = None
+    store_endpoint: str | None = None
+    store_region: str | None = None
+    store_access_key: str | None = None
+    store_secret_key: str | None = None
+    store_session_token: str | None = None
 
     ocr_engine: OcrEngine = "ppocr"
     ocr_models: str | None = None  # a folder with PP-OCR's models; the hub if unset
@@ -30,9 +45,27 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     country: str | None = None  # ISO 3166 code, assumed where a document does not show its own
     currency: str | None = None  # ISO 4217 code, likewise
     own_companies: tuple[str, ...] = ()
-    min_confidence: Annotated[float, Meta(ge=0, le=1)] = 0.9  # that each key field needs for booking
+    min_confidence: Share = 0.9  # that each key field needs for booking
 
     max_file_mb: Positive = 500
     max_pages: Positive = 3000
     max_megapixels: Positive = 250
     page_timeout_s: Annotated[float, Meta(gt=0)] = 180
+    max_expanded_mb: Positive = 1000  # these three are for an archive or a mail, with all that is inside it
+    max_members: Positive = 10_000
+    max_nesting: Positive = 4
+
+    alert_rejected_share: Share = 0.1
+    alert_review_share: Share = 0.5
+    alert_confidence_drift: Share = 0.1
+    alert_min_documents: Positive = 10  # a smaller run raises none of those alerts
+
+    def __repr__(self) -> str:
+        """It may end up in a log."""
+        shown = (f"{name}={getattr(self, name)!r}" for name in self.__struct_fields__ if not is_secret(name))
+        return f"Settings({', '.join(shown)})"
+
+
+def is_secret(name: str) -> bool:
+    """Whether a setting's value may hold a password."""
+    return name.endswith(("warehouse", "_uri", "_endpoint", "_key", "_token"))

@@ -9,7 +9,8 @@ from docproc.core.record import Record
 from docproc.core.settings import Settings
 from docproc.pipeline.cores import worker_count
 from docproc.pipeline.local import Runner, Shard
-from docproc.pipeline.shard import Pins, Planned, Understood, divide, load, new_shard
+from docproc.pipeline.shard import Pins, Planned, Understood, load, new_shard
+from docproc.pipeline.sharding import divide
 from docproc.storage.source import SourceFile
 from docproc.storage.store import FolderStore
 from docproc.validation.verdict import judge
@@ -26,7 +27,7 @@ def extract_records(
     """In the order of the files."""
     with (
         tempfile.TemporaryDirectory(prefix="docproc-") as scratch,
-        Runner(pins, settings, in_process=in_process, on_read=on_read) as runner,
+        Runner(pins, settings, Path(scratch), in_process=in_process, on_read=on_read) as runner,
     ):
         # Each shard has a store of its own, which goes as soon as its records are out.
         folders: dict[str, Path] = {}

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple, Self
 
 from docproc.core.record import Record
@@ -12,7 +13,7 @@ from docproc.core.settings import Settings
 from docproc.pipeline.cores import worker_count
 from docproc.pipeline.decoders import Decoders
 from docproc.pipeline.model_workers import ModelWorkers
-from docproc.pipeline.read import read
+from docproc.pipeline.read import FileReader, read
 from docproc.pipeline.shard import Pins, ReadFile
 from docproc.pipeline.understand import understand
 from docproc.storage.store import Store
@@ -35,6 +36,7 @@ class Runner:
         self,
         pins: Pins,
         settings: Settings,
+        scratch: Path,
         *,
         in_process: bool = False,
         on_read: Callable[[], object] = lambda: None,
@@ -43,6 +45,7 @@ class Runner:
         self._settings, self._on_read = settings, on_read
         self._most_in_flight = _SHARDS_FOR_A_WORKER * workers
         self._decoders = Decoders(pins.engine, settings, workers)
+        self._reader = FileReader(self._decoders, settings, scratch)
         self._model_workers = None if in_process else ModelWorkers(pins, settings, workers)
         # One more than the decoders, so that hashing and storing leave none of them idle.
         self._reading = ThreadPoolExecutor(workers + 1)
@@ -92,7 +95,7 @@ class Runner:
 
     def _read(self, shard: Shard, outcome: Future[Shard]) -> None:
         with _failing(outcome):
-            pages = read(*shard, self._decoders, self._on_read)
+            pages = read(*shard, self._reader, self._on_read)
             if pages:
                 self.has_read_pages = True
             if self._model_workers:
@@ -101,7 +104,10 @@ class Runner:
 
     def _understand(self, shard: Shard, outcome: Future[Shard]) -> None:
         with _failing(outcome):
-            understand(*shard, self._model_workers.drafts if self._model_workers else self._drafts_here)
+            if self._model_workers:
+                understand(*shard, self._model_workers.drafts, worker_count(self._settings))
+            else:
+                understand(*shard, self._drafts_here)
             outcome.set_result(shard)
 
     def _drafts_here(self, file: ReadFile, pins: Pins, store: Store) -> list[Record]:

@@ -20,6 +20,10 @@ def read_cached(path: Path, content_hash: str, decoders: Decoders, store: Store)
     return count
 
 
+def is_cached(store: Store, content_hash: str, reader_version: str, page_count: int) -> bool:
+    return all(store.exists(_key(content_hash, reader_version, number)) for number in range(1, page_count + 1))
+
+
 def load_page(store: Store, content_hash: str, reader_version: str, number: int) -> Page:
     return msgspec.msgpack.decode(store.get(_key(content_hash, reader_version, number)), type=Page)
 

@@ -1,7 +1,7 @@
 """What the steps hand to one another. It lies in the store, so that only a shard's key need pass between them."""
 
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TypeVar
 
 import msgspec
@@ -13,16 +13,18 @@ from docproc.core.rules import Context
 from docproc.core.settings import Settings
 from docproc.pipeline.page_cache import load_page
 from docproc.reading.engines import EngineChoice, choose_engine
-from docproc.storage.registry import model_folder, model_version
+from docproc.storage.registry import SHIPPED_MODELS, model_folder, model_version
 from docproc.storage.source import SourceFile
 from docproc.storage.store import Store
 
-_MOST_WORK = 16  # in a shard, where a file counts for one and each megabyte for one more
-
 
 class Model(Struct, frozen=True):
-    folder: str
+    name: str  # a shipped model's, which each machine finds in its own installation; or a folder's full path
     version: str
+
+    @property
+    def folder(self) -> str:
+        return str(model_folder(self.name))
 
 
 class Pins(Struct, frozen=True):
@@ -31,6 +33,7 @@ class Pins(Struct, frozen=True):
     engine: EngineChoice
     classifier: Model
     extractor: Model
+    long_classifier: Model | None = None
 
 
 class Planned(Struct, frozen=True):
@@ -39,29 +42,33 @@ class Planned(Struct, frozen=True):
 
 
 class ReadFile(Struct, frozen=True):
-    """Its pages are in the page cache."""
+    """Its pages are in the page cache. An archive or a mail has neither pages nor a rejection, but members."""
 
     file: SourceFile  # as it was when it was read
     content_hash: str | None = None
     page_count: int = 0
     rejection: Reason | None = None
     try_again: bool = False  # the rejection says nothing about its content
+    ignored: int = 0  # of its members
 
     def pages(self, store: Store, engine: EngineChoice) -> Iterator[Page]:
         for number in range(1, self.page_count + 1):
             yield load_page(store, self.content_hash or "", engine.version, number)
 
     def context(self, settings: Settings) -> Context:
-        return Context(self.file.modified.date(), settings)
+        return Context(self.file.arrival.date(), settings)
 
 
 class Read(Struct, frozen=True):
     pins: Pins
-    files: list[ReadFile]
+    files: list[ReadFile]  # members follow their archive or mail
+    read_s: float
 
 
 class Understood(Struct, frozen=True):
     files: list[tuple[ReadFile, list[Record]]]  # drafts, which validation has yet to judge
+    read_s: float = 0
+    understand_s: float = 0
 
 
 Stage = TypeVar("Stage", Planned, Read, Understood)
@@ -69,31 +76,14 @@ Stage = TypeVar("Stage", Planned, Read, Understood)
 
 def pin_model(name_or_path: str) -> Model:
     folder = model_folder(name_or_path)
-    return Model(str(folder), model_version(folder))
+    return Model(folder.name if folder.parent == SHIPPED_MODELS else str(folder), model_version(folder))
 
 
 def pin(settings: Settings) -> Pins:
     classifier, extractor = pin_model(settings.classifier), pin_model(settings.extractor)
-    return Pins(choose_engine(settings), classifier, extractor)
-
-
-def divide(files: Sequence[SourceFile], workers: int) -> Iterator[list[SourceFile]]:
-    """Shards of files in order. They shrink towards the end, so that the workers finish together."""
-    work_left = sum(map(_work, files))
-    shard: list[SourceFile] = []
-    work = 0
-    for file in files:
-        shard.append(file)
-        work += _work(file)
-        if work >= min(_MOST_WORK, work_left // (3 * workers)):
-            yield shard
-            work_left, shard, work = work_left - work, [], 0
-    if shard:
-        yield shard
-
-
-def _work(file: SourceFile) -> int:
-    return 1 + min(file.size // 1_000_000, _MOST_WORK)
+    long = settings.long_classifier
+    is_missing = long == Settings().long_classifier and not (SHIPPED_MODELS / long).is_dir()
+    return Pins(choose_engine(settings), classifier, extractor, None if is_missing else pin_model(long))
 
 
 def new_shard(store: Store, planned: Planned) -> str:
@@ -110,9 +100,10 @@ def load(store: Store, key: str, stage: type[Stage]) -> Stage:
     return msgspec.msgpack.decode(store.get(_stage_key(key, stage)), type=stage)
 
 
-def discard(store: Store, key: str) -> None:
-    for stage in (Planned, Read, Understood):
-        store.delete(_stage_key(key, stage))
+def discard(store: Store, keys: list[str]) -> None:
+    for key in keys:
+        for stage in (Planned, Read, Understood):
+            store.delete(_stage_key(key, stage))
 
 
 def _stage_key(key: str, stage: type) -> str:

@@ -1,8 +1,10 @@
 """The third step: from the stored pages of each file to a draft record for each document in it."""
 
+import time
 from collections.abc import Callable, Sequence
 
 from docproc.core.record import Reading, Reason, Record, Status, record_id
+from docproc.pipeline.cores import in_threads
 from docproc.pipeline.shard import Pins, Read, ReadFile, Understood, load, save
 from docproc.storage.store import Store
 
@@ -12,14 +14,18 @@ Drafter = Callable[[ReadFile, Pins, Store], list[Record]]
 PROCESSING_ERROR = "processing_error"
 
 
-def understand(key: str, store: Store, drafter: Drafter) -> int:
+def understand(key: str, store: Store, drafter: Drafter, threads: int = 1) -> int:
     """Returns the shard's number of records."""
+    started = time.monotonic()
     shard = load(store, key, Read)
-    files = [
-        (file, [_rejected(file, file.rejection)] if file.rejection else drafter(file, shard.pins, store))
-        for file in shard.files
-    ]
-    save(store, key, Understood(files))
+
+    def with_drafts(file: ReadFile) -> tuple[ReadFile, list[Record]]:
+        if file.rejection:
+            return file, [_rejected(file, file.rejection)]
+        return file, drafter(file, shard.pins, store) if file.page_count else []
+
+    files = list(in_threads(with_drafts, shard.files, threads))
+    save(store, key, Understood(files, shard.read_s, time.monotonic() - started))
     return sum(len(records) for _, records in files)
 
 

@@ -13,19 +13,33 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from docproc.core.errors import UsageError
+from docproc.storage.litter import is_litter
 
-_LITTER = re.compile(
-    r"\..*|~\$.*|.*:zone\.identifier|(eh)?thumbs\.db|desktop\.ini|icon\r"
-    r"|__macosx|@eadir|\$recycle\.bin|system volume information|lost\+found",
-    re.IGNORECASE | re.DOTALL,
-)
+_MEMBER_MARK = b"!/"  # a bucket can hold both `a.zip` and `a.zip/b.pdf`
+
+
+class FirstSeen(Struct, frozen=True):
+    """What the warehouse knows of a file's present bytes."""
+
+    arrival: datetime
+    content_hash: str | None
+    page_count: int
 
 
 class SourceFile(Struct, frozen=True):
+    """A file in a folder, an object in a bucket, or a member of either."""
+
     raw_path: bytes  # absolute; bytes, because a name need not be text in any encoding
     source: str  # as the user would write it
     size: int = 0
     modified_ns: int = 0
+    stamp: str = ""  # changes whenever the bytes do: an object's ETag, or a file's times
+    first_seen: FirstSeen | None = None
+    container: str | None = None  # the location of the archive or mail that was listed
+
+    @property
+    def is_in_bucket(self) -> bool:
+        return self.raw_path.startswith(b"s3://")
 
     @property
     def path(self) -> Path:
@@ -37,16 +51,48 @@ class SourceFile(Struct, frozen=True):
         return _as_text(self.raw_path)
 
     @property
-    def modified(self) -> datetime:
-        return datetime.fromtimestamp(self.modified_ns // 10**9, UTC)
+    def listed_as(self) -> str:
+        return self.container or self.location
+
+    @property
+    def arrival(self) -> datetime:
+        """In UTC, with no zone."""
+        if self.first_seen:
+            return self.first_seen.arrival
+        return datetime.fromtimestamp(self.modified_ns // 10**9, UTC).replace(tzinfo=None)
+
+    def seen_before(self, arrival: datetime, content_hash: str | None, page_count: int) -> "SourceFile":
+        return replace(self, first_seen=FirstSeen(arrival, content_hash, page_count))
 
     def as_of(self, status: os.stat_result) -> "SourceFile":
-        # A broken clock can give a time that fits no database's integer.
-        return replace(self, size=status.st_size, modified_ns=min(max(status.st_mtime_ns, 0), 2**63 - 1))
+        # A copy may keep the modification time of the file that it replaces, but it cannot keep the other.
+        stamp = f"{status.st_mtime_ns}/{status.st_ctime_ns}"
+        modified_ns = min(max(status.st_mtime_ns, 0), 2**63 - 1)  # a broken clock can give any time
+        first_seen = self.first_seen if stamp == self.stamp else None
+        return replace(self, size=status.st_size, modified_ns=modified_ns, stamp=stamp, first_seen=first_seen)
+
+    def has_changed(self) -> bool:
+        try:
+            return self.as_of(self.path.stat()) != self
+        except OSError:
+            return True
+
+    def member(self, name: str, size: int) -> "SourceFile":
+        raw_path, source = self.raw_path + _MEMBER_MARK + name.encode(), f"{self.source}/{name}"
+        arrival = FirstSeen(self.arrival, None, 0)
+        return SourceFile(raw_path, source, size, first_seen=arrival, container=self.location)
 
     def content_hash(self) -> str:
-        with self.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return hash_of(self.path)
+
+
+def hash_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def is_bucket(source: str) -> bool:
+    return source.lower().startswith("s3://")
 
 
 class Listing(Struct):
@@ -62,7 +108,7 @@ def list_files(sources: Iterable[str | os.PathLike[str]], home: str) -> Listing:
     for source in (os.fspath(source) for source in sources):
         path = Path(source)
         if re.match(r"\w\w+://", source):
-            raise UsageError(f"{source}: only files and folders can be read so far; copy the objects to a folder")
+            raise UsageError("Give a file or a folder; `docproc run` also takes a bucket, as s3://bucket/prefix")
         if not source or not os.path.lexists(path):
             raise UsageError(f"{source or 'An empty name'}: no such file or folder")
         if not _is_folder(path):
@@ -72,6 +118,16 @@ def list_files(sources: Iterable[str | os.PathLike[str]], home: str) -> Listing:
         else:
             _walk(path, listing, seen)
     listing.files = list({file.raw_path: file for file in listing.files}.values())
+    return listing
+
+
+def list_folder(source: str, prefix: str, home: str) -> Listing:
+    """The files whose path below the source starts with the prefix."""
+    listing = list_files([source], home)
+    if prefix:
+        folder = os.fsencode(Path(source) / "_")[:-1]
+        start = _as_text(folder + os.fsencode(prefix))
+        listing.files = [file for file in listing.files if file.source.startswith(start)]
     return listing
 
 
@@ -92,7 +148,7 @@ def _walk(root: Path, listing: Listing, seen: set[Path]) -> None:
             continue
         subfolders = []
         for path in paths:
-            if _LITTER.fullmatch(path.name):
+            if is_litter(path.name):
                 listing.ignored += 1
             elif not _is_folder(path):
                 listing.files.append(_found(path, real))

@@ -24,28 +24,30 @@ def vendor_key(name: str | None) -> str:
 
 
 def link_keys(record: Record) -> dict[str, str | None]:
-    """Values that a document shares with all that could be copies of it, for the warehouse to index."""
+    """Values that a document shares with its copies or its vendor's other documents, for the warehouse to index."""
     values = {name: field.value for name, field in record.fields.items() if record.type in PAYABLE_TYPES}
     vendor, number = vendor_key(values.get("vendor_name")), fold(values.get("invoice_number", ""))
     day, total = values.get("issue_date"), to_e4(to_decimal(values.get("total", "")))
     return {
         "number_key": f"{vendor[:200]}/{number[:200]}" if vendor and number else None,
         "amount_key": f"{day[:10]}/{total}" if day and total is not None else None,
+        "vendor_key": vendor[:200] or None,
+        "tax_id_key": fold(values.get("vendor_tax_id", ""))[:200] or None,
     }
 
 
-def settle(entries: Iterable[Entry], last_finished_run: int) -> dict[str, Standing]:
+def settle(entries: Iterable[Entry]) -> dict[str, Standing]:
     """The standing of each entry, by id. It depends on the entries alone, not on the order in which they came.
 
     A run that never finished counts as part of the present one, so that starting it again changes no outcome.
     """
 
     def booked_earlier(entry: Entry) -> bool:
-        return entry.booked_run_id is not None and entry.booked_run_id <= last_finished_run
+        return entry.booked_in_change is not None
 
     def precedence(entry: Entry) -> tuple[object, ...]:
-        is_new = entry.run_id > last_finished_run
-        return not booked_earlier(entry), _BEST_FIRST.index(entry.own_status), is_new, entry.arrived_at, entry.id
+        rank = _BEST_FIRST.index(entry.own_status)
+        return not booked_earlier(entry), rank, not entry.is_settled, entry.arrived_at, entry.id
 
     standings: dict[str, Standing] = {}
     earlier: dict[Hashable, list[Entry]] = defaultdict(list)
@@ -102,6 +104,8 @@ def _serial(entry: Entry) -> str | None:
 def _compare(entry: Entry, other: Entry) -> Reason | None:
     """Why `entry` cannot be booked beside `other`."""
     if entry.content_hash == other.content_hash and set(entry.pages) & set(other.pages):
+        if entry.contests == other.id:
+            return None  # another reading of the booked pages, which is in review for just that
         if entry.pages == other.pages:
             return Reason(_COPY, f"the same file as {other.source}")
         return Reason(_UNSURE, f"the same file as {other.source}, which was split in another way")
@@ -138,6 +142,9 @@ def _with_the_same_date_and_total(entry: Entry, other: Entry) -> Reason | None:
         return None
     if _differ(_number(entry), _number(other)):
         return Reason(_UNSURE, f"{other.source} has the same date and total, and the number {other.invoice_number}")
+    same_tax_id = entry.vendor_tax_id and fold(entry.vendor_tax_id) == fold(other.vendor_tax_id or "")
+    if same_tax_id and _number(entry) and _number(other) and entry.type == other.type:
+        return Reason(_COPY, f"the same tax id, number, date and total as {other.source}")
     if vendor_key(entry.vendor_name) != vendor_key(other.vendor_name) or not entry.vendor_name:
         return Reason(_UNSURE, f"{other.source} has the same date and total, from {other.vendor_name or 'one vendor'}")
     if entry.type == other.type == "receipt" and entry.issue_time and other.issue_time:
@@ -148,7 +155,7 @@ def _with_the_same_date_and_total(entry: Entry, other: Entry) -> Reason | None:
 def _may_share_a_vendor(entry: Entry, other: Entry) -> bool:
     """One reading may have the brand where the other has the registered name."""
     identifiers = (entry.vendor_tax_id, other.vendor_tax_id), (entry.iban, other.iban)
-    if any(one and one == another for one, another in identifiers):
+    if any(one and fold(one) == fold(another or "") for one, another in identifiers):
         return True
     vendor = vendor_key(entry.vendor_name)
     return bool(vendor) and fuzz.partial_ratio(vendor, vendor_key(other.vendor_name)) >= _ALIKE

@@ -1,4 +1,4 @@
-"""What becomes of booked documents when their file is replaced: a booked value is never changed quietly."""
+"""What becomes of booked documents when their file is replaced or read again: none is changed quietly."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from docproc.core.names import fold
-from docproc.core.record import Reason, Record, Status
+from docproc.core.record import Reason, Record, Status, record_id
 from docproc.storage.warehouse.money import to_decimal
 from docproc.validation.duplicates import vendor_key
 
@@ -20,20 +20,29 @@ class Successor(Struct, frozen=True):
     contests: str | None = None  # the id of a booked document that the new version no longer bears out
 
 
-def succeed(booked: Sequence[Record], records: Sequence[Record]) -> list[Successor]:
-    """Booked documents that no successor replaces stay booked."""
+def succeed(booked: Sequence[Record], records: Sequence[Record], is_reread: bool) -> list[Successor]:
+    """Booked documents that no successor replaces stay booked. `is_reread` says that the bytes are the same."""
     missing = {_key_values(record): record for record in booked}
     twins = [missing.pop(_key_values(record), None) for record in records]
+    replaced = {twin.id for record, twin in zip(records, twins, strict=True) if twin and _is_sound(record)}
+    staying = {record.id for record in booked} - replaced
     # The review falls on the documents that are new in this version, or on the first if there are none.
     contesting = {index for index, twin in enumerate(twins) if twin is None} or {0} if missing else set()
     successors = []
     for index, (record, twin) in enumerate(zip(records, twins, strict=True)):
+        is_only_doubtful = twin is not None and twin.id == record.id and index not in contesting
+        if record.id in staying and not is_only_doubtful:  # it has to stand beside the booked reading of its pages
+            record = replace(record, id=record_id(record.id, "another reading", 0))
         if index in contesting:
             same_pages = (lost for lost in missing.values() if set(lost.pages) & set(record.pages))
-            successors.append(_contesting(record, next(same_pages, next(iter(missing.values())))))
+            successors.append(_contesting(record, next(same_pages, next(iter(missing.values()))), is_reread))
         else:
-            successors.append(Successor(record, twin.id if twin and record.status is Status.ACCEPTED else None))
+            successors.append(Successor(record, twin.id if twin and _is_sound(record) else None))
     return successors
+
+
+def _is_sound(record: Record) -> bool:
+    return record.status is Status.ACCEPTED
 
 
 def _key_values(record: Record) -> tuple[str | Decimal | None, ...]:
@@ -53,10 +62,11 @@ def _key_values(record: Record) -> tuple[str | Decimal | None, ...]:
     )
 
 
-def _contesting(record: Record, booked: Record) -> Successor:
+def _contesting(record: Record, booked: Record, is_reread: bool) -> Successor:
     names = ("vendor_name", "invoice_number", "issue_date", "total", "currency")
     values = ", ".join(booked.fields[name].value for name in names if name in booked.fields)
-    reason = Reason("booked_file_changed", f"the file was replaced and differs from what stays booked: {values}")
+    code, event = ("booked_value_changed", "read again") if is_reread else ("booked_file_changed", "replaced")
+    reason = Reason(code, f"the file was {event} and differs from what stays booked: {values}")
     if record.status is Status.REJECTED:
         return Successor(replace(record, warnings=(reason,)), contests=booked.id)
     return Successor(replace(record, status=Status.REVIEW, reasons=(reason, *record.reasons)), contests=booked.id)

@@ -1,4 +1,4 @@
-"""The Great Expectations suite over a shard's records. The library is imported nowhere else."""
+"""The Great Expectations suite over a shard's records, and a run's figures. The library is imported nowhere else."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -14,6 +14,7 @@ from great_expectations.expectations.expectation import Expectation
 from docproc.core.errors import DocprocError
 from docproc.core.record import Reason, Record
 from docproc.core.rules import RULES, Context
+from docproc.validation.batch import Bound
 from docproc.validation.formats import CHECKS, Among, Check, IsDate, IsFraction, Matches, Row, rows_of
 from docproc.validation.verdict import conclude, failures
 
@@ -47,6 +48,17 @@ def validate(drafts: Sequence[tuple[Record, Context]]) -> list[Record]:
         else:
             broken[number].append(rule_failures[number][_RULE_NAMES[expectation - len(_FORMATS)]])
     return [conclude(*draft, malformed[number], broken[number]) for number, draft in enumerate(drafts)]
+
+
+def exceeded(bounds: Sequence[Bound]) -> list[Bound]:
+    """Those of a run's figures that are above their bounds."""
+    batches, _ = _prepared()
+    batch = batches.get_batch({"dataframe": pd.DataFrame([{bound.code: bound.value for bound in bounds}])})
+    return [
+        bound
+        for bound in bounds
+        if not batch.validate(expectations.ExpectColumnMaxToBeBetween(column=bound.code, max_value=bound.most)).success
+    ]
 
 
 def _unmet(rows: list[Row]) -> list[tuple[int, int]]:

@@ -36,7 +36,9 @@ def test_an_empty_home_is_said_to_be_empty_and_stays_so(docproc, command):
     ("arguments", "message"),
     [
         ("run nowhere", "nowhere: no such"),
-        ("run s3://bucket/in", "only files and folders"),
+        ("run gs://bucket/in", "a file or a folder"),
+        ("run . --since 2026-03-02 --until 2026-03-01", "is after"),
+        ("run . --since 03/02/2026", "--since"),
         ("extract two.pdf missing.pdf", "missing.pdf"),
         ("extract two.pdf --workers none", "--workers"),
         ("extract two.pdf --extractor mine", "mine is neither"),

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from docproc.pipeline.plan import plan
-from docproc.pipeline.shard import Planned, ReadFile, divide, load
+from docproc.pipeline.selection import Selection
+from docproc.pipeline.shard import Planned, ReadFile, load
+from docproc.pipeline.sharding import divide
 from docproc.storage.registry import model_folder, model_version
 from docproc.storage.source import SourceFile, list_files
 from docproc.storage.store import open_store
@@ -30,10 +32,12 @@ def publish(books, path, **changes):
     books.run((ReadFile(file, file.content_hash(), 1, **changes), [record(invoice(total=None))]))
 
 
-def planned(books, folder):
+def planned(books, folder, **selection):
     options = replace(books.settings, ocr_models=os.environ["DOCPROC_OCR_MODELS"])
     with Warehouse(options) as warehouse:
-        manifest = plan(str(folder), open_store(options), warehouse, options)
+        manifest = plan(
+            str(folder), Selection(**selection), lambda files: [files], open_store(options), warehouse, options
+        )
     shards = [load(open_store(options), key, Planned) for key in manifest.shards]
     return manifest, [Path(file.source).name for shard in shards for file in shard.files]
 

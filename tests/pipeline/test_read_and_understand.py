@@ -8,7 +8,7 @@ from docproc.core.config import load_settings
 from docproc.core.errors import DocprocError
 from docproc.pipeline.decoders import Decoders
 from docproc.pipeline.models import Models, load_classifier
-from docproc.pipeline.read import read_file
+from docproc.pipeline.read import FileReader
 from docproc.pipeline.shard import pin
 from docproc.storage.faults import StorageError
 from docproc.storage.source import list_files
@@ -30,6 +30,11 @@ def decoders(pins):
 @pytest.fixture
 def store(tmp_path):
     return FolderStore(tmp_path / "store")
+
+
+def read_file(file, store, decoders):
+    (read,) = FileReader(decoders, load_settings(), store.root.with_name("scratch")).read(file, store)
+    return read
 
 
 def write_invoices(path, *numbers):
@@ -67,7 +72,7 @@ def test_a_file_that_changed_since_the_plan_is_read_as_it_is_now(listed, store, 
     write_invoices(listed.path, "NEW-1", "NEW-2")
     os.utime(listed.path, (1e9, 1e9))
     read = read_file(listed, store, decoders)
-    assert (read.page_count, read.file.size, read.file.modified.year) == (2, listed.path.stat().st_size, 2001)
+    assert (read.page_count, read.file.size, read.file.arrival.year) == (2, listed.path.stat().st_size, 2001)
 
 
 def test_a_file_replaced_while_it_is_read_leaves_no_page_under_the_old_hash(listed, store, decoders, pins):

@@ -61,7 +61,7 @@ def test_names_that_are_not_utf8_stay_apart(inbox):
 
 
 @pytest.mark.parametrize(
-    ("source", "message"), [("s3://bucket/in", "only files and folders"), ("nowhere", "no such"), ("inbox", "home")]
+    ("source", "message"), [("s3://bucket/in", "a file or a folder"), ("nowhere", "no such"), ("inbox", "home")]
 )
 def test_wrong_sources(inbox, source, message):
     with pytest.raises(UsageError, match=message):

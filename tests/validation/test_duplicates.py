@@ -18,7 +18,11 @@ PAIRS = {
     "prefix not read": (invoice(invoice_number="INV-1001"), invoice(invoice_number="1001"), UNSURE),
     "next number": (invoice(invoice_number="17/2026/A"), invoice(invoice_number="18/2026/A"), ACCEPTED),
     "next number with letters": (invoice(invoice_number="17/FV/2026"), invoice(invoice_number="18/FV/2026"), ACCEPTED),
-    "brand for name": (invoice(vendor_tax_id="X12345"), invoice(vendor_name="Inky", vendor_tax_id="X12345"), UNSURE),
+    "brand for name": (
+        invoice(vendor_tax_id="X12345"),
+        invoice(vendor_name="Inky", vendor_tax_id="X 12345"),
+        DUPLICATE,
+    ),
     "other vendor": (invoice(), invoice(vendor_name="Sample Tools GmbH"), ACCEPTED),
     "misread vendor": (invoice(), invoice(vendor_name="Exampie Paper Ltd"), UNSURE),
     "other total": (invoice(), invoice(total="120.00"), OTHER_TOTAL),

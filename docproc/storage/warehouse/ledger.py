@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Connection, and_, delete, insert, select, update
+from sqlalchemy import Connection, and_, delete, false, insert, or_, select, update
 
 from docproc.core.record import Reason, Record, Status
 from docproc.storage.source import SourceFile
@@ -16,6 +16,7 @@ from docproc.storage.warehouse.tables import COMPARISON, AnyRow, documents, file
 
 # Two documents can be copies only if they share one of these.
 _LINKS = (files.c.content_hash, documents.c.number_key, documents.c.amount_key)
+_IS_BOOKED = documents.c.status == Status.ACCEPTED.value
 
 
 class Standing(Struct, frozen=True):
@@ -32,8 +33,8 @@ class Entry(Struct, frozen=True):
     document_key: int
     id: str
     source: str
-    run_id: int
-    booked_run_id: int | None
+    is_settled: bool
+    booked_in_change: int | None
     arrived_at: datetime
     content_hash: str | None
     number_key: str | None
@@ -53,19 +54,46 @@ class Entry(Struct, frozen=True):
     standing: Standing
 
 
-def booked_at(connection: Connection, location: str) -> list[tuple[Record, int]]:
-    """The booked documents of any version of a file, each with the run that booked it."""
-    here = files.c.location == location, documents.c.status == Status.ACCEPTED.value
-    query = select(documents.c.id, documents.c.booked_run_id).join(files).where(documents.c.is_current, *here)
-    run_ids = {row.id: row.booked_run_id for row in connection.execute(query)}
-    return [(record, run_ids[record.id]) for record in current_records(connection, *here)] if run_ids else []
+class History(Struct, frozen=True):
+    """What a document hands on to a new reading that takes its place."""
+
+    own_status: str
+    digest: str
+    status: str
+    duplicate_of: str | None
+    is_settled: bool
+    change: int | None
+    booked_in_change: int | None
+
+
+def booked_at(connection: Connection, location: str) -> list[Record]:
+    """The booked documents of any version of a file."""
+    return list(current_records(connection, files.c.location == location, _IS_BOOKED))
+
+
+def histories_at(connection: Connection, location: str) -> dict[str, History]:
+    query = select(documents.c.id, *(documents.c[name] for name in History.__struct_fields__)).join(files)
+    rows = connection.execute(query.where(documents.c.is_current, files.c.location == location))
+    return {identity: History(*history) for identity, *history in rows}
+
+
+def members_of(connection: Connection, location: str) -> set[str]:
+    return set(connection.scalars(select(files.c.location).where(files.c.is_current, files.c.container == location)))
+
+
+def accounts_of(connection: Connection, vendor_key: str | None, tax_id_key: str | None, until_change: int) -> set[str]:
+    """The IBANs on the documents of a vendor, by its name or its tax id, that were booked by then."""
+    keys = {documents.c.vendor_key: vendor_key, documents.c.tax_id_key: tax_id_key}
+    of_vendor = or_(false(), *(column == key for column, key in keys.items() if key))
+    booked = documents.c.is_current, _IS_BOOKED, documents.c.booked_in_change <= until_change
+    return set(connection.scalars(select(documents.c.iban).distinct().where(of_vendor, *booked))) - {None}
 
 
 def retire_file(connection: Connection, location: str, keeping: Collection[str]) -> None:
     """Make a file's rows history, except for the documents with these ids."""
     versions = select(files.c.file_key).where(files.c.location == location)
     retired = documents.c.file_key.in_(versions), documents.c.id.not_in(keeping)
-    connection.execute(update(documents).where(*retired).values(is_current=False))
+    connection.execute(update(documents).where(*retired).values(is_current=False, pending_run_id=None))
     connection.execute(update(files).where(files.c.location == location).values(is_current=False))
 
 
@@ -75,8 +103,8 @@ def insert_file(connection: Connection, file: SourceFile, **columns: object) -> 
         "source": file.source,
         "location": file.location,
         "size": file.size,
-        "modified_ns": file.modified_ns,
-        "arrived_at": file.modified.replace(tzinfo=None),
+        "stamp": file.stamp,
+        "container": file.container,
         **columns,
     }
     return int(connection.execute(insert(files).returning(files.c.file_key), row).scalar_one())
@@ -113,12 +141,13 @@ def related_entries(connection: Connection, locations: Sequence[str]) -> list[En
 
 def change_standing(connection: Connection, entry: Entry, standing: Standing, run_id: int) -> None:
     key = entry.document_key
-    booked_run_id = (entry.booked_run_id or run_id) if standing.status is Status.ACCEPTED else None
-    connection.execute(
-        update(documents)
-        .where(documents.c.document_key == key)
-        .values(status=standing.status.value, duplicate_of=standing.duplicate_of, booked_run_id=booked_run_id)
-    )
+    if (standing.status, standing.duplicate_of) != (entry.standing.status, entry.standing.duplicate_of):
+        connection.execute(
+            update(documents)
+            .where(documents.c.document_key == key)
+            .values(status=standing.status.value, duplicate_of=standing.duplicate_of)
+            .values(pending_run_id=run_id, change=None)
+        )
     connection.execute(delete(reasons).where(reasons.c.document_key == key, reasons.c.position == COMPARISON))
     if standing.reason:
         reason = msgspec.structs.asdict(standing.reason)

@@ -1,5 +1,6 @@
 """Records into rows, and back."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -7,9 +8,19 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, Table, insert, select
 
 from docproc.core.page import Box
-from docproc.core.record import Field, Fields, Reason, Record, Status
-from docproc.core.schema import FIELDS, LINE_CELLS, TAX_CELLS
-from docproc.storage.warehouse.tables import AnyRow, column_values, documents, fields, files, line_items, reasons, taxes
+from docproc.core.record import Field, Fields, Reason, Record, Sentence, Status
+from docproc.core.schema import FIELDS, LINE_CELLS, PAYABLE_TYPES, TAX_CELLS, key_fields
+from docproc.storage.warehouse.tables import (
+    AnyRow,
+    column_values,
+    documents,
+    explanations,
+    fields,
+    files,
+    line_items,
+    reasons,
+    taxes,
+)
 
 _BOX_COLUMNS = [f"box_{side}" for side in Box._fields]
 
@@ -23,7 +34,11 @@ def insert_record(connection: Connection, record: Record, **columns: object) -> 
         "type": record.type,
         "status": record.status.value,
         "own_status": record.status.value,
+        "duplicate_of": None,
         "engine": record.engine,
+        "confidence": _weakest_confidence(record),
+        "digest": values_digest(record),
+        "is_settled": False,
         **column_values(record.fields, FIELDS),
         **columns,
     }
@@ -32,6 +47,7 @@ def insert_record(connection: Connection, record: Record, **columns: object) -> 
         fields: [_field_row(name, field) for name, field in record.fields.items()],
         line_items: [{**column_values(cells, LINE_CELLS), "cells": _to_json(cells)} for cells in record.line_items],
         taxes: [{**column_values(cells, TAX_CELLS), "cells": _to_json(cells)} for cells in record.taxes],
+        explanations: [msgspec.structs.asdict(sentence) for sentence in record.explanation],
         reasons: [
             {"is_warning": is_warning, "code": reason.code, "message": reason.message}
             for is_warning, given in ((False, record.reasons), (True, record.warnings))
@@ -55,8 +71,22 @@ def current_records(connection: Connection, *conditions: ColumnElement[bool]) ->
     )
     for batch in connection.execute(query.execution_options(yield_per=500)).partitions():
         keys = [row.document_key for row in batch]
-        parts = [_parts(connection, table, keys) for table in (fields, line_items, taxes, reasons)]
+        parts = [_parts(connection, table, keys) for table in (fields, line_items, taxes, reasons, explanations)]
         yield from (_record(row, *(part[row.document_key] for part in parts)) for row in batch)
+
+
+def values_digest(record: Record) -> str:
+    """The same for two readings that differ only in confidences and boxes."""
+    tables = ([record.fields], record.line_items, record.taxes)
+    values = [[sorted((name, cell.value) for name, cell in row.items()) for row in rows] for rows in tables]
+    return hashlib.sha256(msgspec.json.encode([record.type, record.pages, values])).hexdigest()[:16]
+
+
+def _weakest_confidence(record: Record) -> float | None:
+    if record.type not in PAYABLE_TYPES:
+        return None
+    found = (record.fields[name].confidence if name in record.fields else 0.0 for name in key_fields(record.type or ""))
+    return min(confidence if 0 <= confidence <= 1 else 0.0 for confidence in found)
 
 
 def _field_row(name: str, field: Field) -> dict[str, object]:
@@ -89,7 +119,7 @@ def _field(row: AnyRow) -> Field:
 
 
 def _record(document: AnyRow, *parts: list[AnyRow]) -> Record:
-    field_rows, line_rows, tax_rows, reason_rows = parts
+    field_rows, line_rows, tax_rows, reason_rows, sentence_rows = parts
     return Record(
         id=document.id,
         source=document.source,
@@ -102,5 +132,6 @@ def _record(document: AnyRow, *parts: list[AnyRow]) -> Record:
         taxes=tuple(_from_json(row.cells) for row in tax_rows),
         warnings=tuple(Reason(row.code, row.message) for row in reason_rows if row.is_warning),
         duplicate_of=document.duplicate_of,
+        explanation=tuple(Sentence(row.text, row.page, row.weight) for row in sentence_rows),
         engine=document.engine,
     )

@@ -6,12 +6,15 @@ from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, insert, select, update
 
+from docproc.core.errors import UsageError
 from docproc.storage.source import SourceFile
-from docproc.storage.warehouse.tables import files, runs
+from docproc.storage.warehouse.tables import files, runs, shards
 
 Item = TypeVar("Item")
+
+EVERYTHING = "{}"  # the selection of a run that leaves no new file out
 
 
 class Run(Struct, frozen=True):
@@ -23,20 +26,39 @@ class Run(Struct, frozen=True):
     files_ignored: int
     docproc_version: str
     settings: str  # JSON
+    location: str = ""  # of the source, however it was written
+    selection: str = EVERYTHING  # JSON
+    files_unselected: int = 0
+    files_unfinished: int = 0  # still being written
+    known_until: int = 0  # the last change before it was planned: its snapshot of what is known about vendors
+    plan_s: float = 0
     ocr_engine: str | None = None
     ocr_version: str | None = None
     ocr_fallback: str | None = None
     classifier: str | None = None
+    long_classifier: str | None = None
     extractor: str | None = None
 
 
 class KnownFile(Struct, frozen=True):
     location: str
     run_id: int
+    last_run_id: int
     size: int
-    modified_ns: int
+    stamp: str
     content_hash: str | None
+    arrived_at: datetime
+    page_count: int
     try_again: bool
+    has_rejection: bool
+
+
+class PublishedShard(Struct, frozen=True):
+    files_published: int
+    files_superseded: int  # a later run has published them, or their rows would only have been repeated
+    read_s: float
+    understand_s: float
+    publish_s: float
 
 
 def in_batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
@@ -44,22 +66,33 @@ def in_batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
     return (items[start : start + 500] for start in range(0, len(items), 500))
 
 
+def now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
 def start_run(connection: Connection, run: Run) -> int:
-    started = insert(runs).values(started_at=_now(), **asdict(run)).returning(runs.c.run_id)
+    started = insert(runs).values(started_at=now(), **asdict(run)).returning(runs.c.run_id)
     return int(connection.execute(started).scalar_one())
 
 
-def finish_run(connection: Connection, run_id: int) -> None:
-    connection.execute(update(runs).where(runs.c.run_id == run_id).values(finished_at=_now()))
-
-
-def last_finished_run(connection: Connection) -> int:
-    return connection.scalar(select(func.max(runs.c.run_id)).where(runs.c.finished_at.is_not(None))) or 0
+def load_run(connection: Connection, run_id: int) -> Run:
+    columns = (runs.c[name] for name in Run.__struct_fields__)
+    if row := connection.execute(select(*columns).where(runs.c.run_id == run_id)).first():
+        return Run(*row)
+    raise UsageError(f"This warehouse has no run {run_id}. Do all the steps have the same setting warehouse?")
 
 
 def use_the_same_models(connection: Connection, *run_ids: int) -> bool:
-    models = select(runs.c.ocr_version, runs.c.classifier, runs.c.extractor).where(runs.c.run_id.in_(run_ids))
-    return len(set(connection.execute(models))) == 1
+    models = select(runs.c.ocr_version, runs.c.classifier, runs.c.long_classifier, runs.c.extractor)
+    return len(set(connection.execute(models.where(runs.c.run_id.in_(run_ids))))) == 1
+
+
+def is_published(connection: Connection, run_id: int, key: str) -> bool:
+    return connection.scalar(select(shards.c.key).where(shards.c.run_id == run_id, shards.c.key == key)) is not None
+
+
+def note_published(connection: Connection, run_id: int, key: str, shard: PublishedShard) -> None:
+    connection.execute(insert(shards).values(run_id=run_id, key=key, published_at=now(), **asdict(shard)))
 
 
 def known_files(connection: Connection, locations: Sequence[str]) -> dict[str, KnownFile]:
@@ -71,11 +104,7 @@ def known_files(connection: Connection, locations: Sequence[str]) -> dict[str, K
     }
 
 
-def note_touched(connection: Connection, file: SourceFile, content_hash: str | None) -> None:
-    """Remember a file's new time, so that its unchanged bytes are not hashed again. Its arrival stays."""
+def note_unchanged(connection: Connection, file: SourceFile, content_hash: str | None, **columns: object) -> None:
+    """Remember a file's new stamp, so that its unchanged bytes are not hashed again. Its arrival stays."""
     same = files.c.is_current, files.c.location == file.location, files.c.content_hash == content_hash
-    connection.execute(update(files).where(*same).values(modified_ns=file.modified_ns))
-
-
-def _now() -> datetime:
-    return datetime.now(UTC).replace(tzinfo=None)
+    connection.execute(update(files).where(*same).values(stamp=file.stamp, **columns))

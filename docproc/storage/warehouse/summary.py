@@ -25,7 +25,9 @@ class Booked(Struct, frozen=True):
 
 
 class Summary(Struct, frozen=True):
-    files: int
+    files: int  # as they were listed
+    members: int
+    ignored_members: int
     pages: int
     statuses: Counter[Status]
     booked: list[Booked]
@@ -46,8 +48,8 @@ def summarise(connection: Connection, run_id: int | None = None) -> Summary:
     """The current results of one run, or of all."""
     of_files, of_documents = ([] if run_id is None else [table.c.run_id == run_id] for table in (files, documents))
     current = documents.c.is_current, *of_documents
-    sizes = select(func.count(), func.sum(files.c.page_count)).where(files.c.is_current, *of_files)
-    file_count, page_count = connection.execute(sizes).one()
+    sizes = select(func.count(), func.count(files.c.container), func.sum(files.c.ignored), func.sum(files.c.page_count))
+    file_count, members, ignored, page_count = connection.execute(sizes.where(files.c.is_current, *of_files)).one()
     counts = select(documents.c.status, func.count()).where(*current).group_by(documents.c.status)
     sums = (
         select(documents.c.currency, func.count(), func.sum(documents.c.total_e4))
@@ -57,7 +59,9 @@ def summarise(connection: Connection, run_id: int | None = None) -> Summary:
     )
     doubtful = current_records(connection, *current, documents.c.status.in_(["review", "rejected"]))
     return Summary(
-        files=file_count,
+        files=file_count - members,
+        members=members,
+        ignored_members=ignored or 0,
         pages=page_count or 0,
         statuses=Counter({Status(status): count for status, count in connection.execute(counts)}),
         booked=[
@@ -66,6 +70,11 @@ def summarise(connection: Connection, run_id: int | None = None) -> Summary:
         ],
         to_look_at=list(islice(doubtful, MOST_LISTED)),
     )
+
+
+def contents_in_review(connection: Connection) -> set[str]:
+    waiting = documents.c.is_current, documents.c.status == Status.REVIEW.value
+    return set(connection.scalars(select(files.c.content_hash).join_from(documents, files).where(*waiting)))
 
 
 def latest_runs(connection: Connection) -> list[PastRun]:

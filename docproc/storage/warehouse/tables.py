@@ -10,6 +10,7 @@ from sqlalchemy import (
     Column,
     Date,
     DateTime,
+    Dialect,
     Double,
     ForeignKey,
     Index,
@@ -17,8 +18,9 @@ from sqlalchemy import (
     MetaData,
     Row,
     Table,
-    Text,
+    TypeDecorator,
     text,
+    types,
 )
 
 from docproc.core.record import Fields
@@ -31,10 +33,20 @@ AnyRow = Row[*tuple[Any, ...]]
 _CURRENT = {"sqlite_where": text("is_current"), "postgresql_where": text("is_current")}
 
 
+class Text(TypeDecorator[str]):
+    """PostgreSQL refuses a NUL, and one in a document's text must not fail the others' transaction."""
+
+    impl = types.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "\ufffd")
+
+
 def _value_columns(schema: Mapping[str, Kind]) -> Iterator[Column[Any]]:
-    types = {Kind.DATE: Date, Kind.AMOUNT: ExactDecimal, Kind.NUMBER: ExactDecimal}
+    sql_types = {Kind.DATE: Date, Kind.AMOUNT: ExactDecimal, Kind.NUMBER: ExactDecimal}
     for name, kind in schema.items():
-        yield Column(name, types.get(kind, Text))
+        yield Column(name, sql_types.get(kind, Text))
         if kind is Kind.AMOUNT:
             yield Column(f"{name}_e4", BigInteger)
 
@@ -78,34 +90,64 @@ runs = Table(
     metadata,
     Column("run_id", Integer, primary_key=True),
     Column("source", Text, nullable=False),
+    Column("location", Text, nullable=False),
+    Column("selection", Text, nullable=False),
     Column("started_at", DateTime, nullable=False),
     Column("finished_at", DateTime),
     Column("files_new", Integer, nullable=False),
     Column("files_known", Integer, nullable=False),
     Column("files_ignored", Integer, nullable=False),
+    Column("files_unselected", Integer, nullable=False),
+    Column("files_unfinished", Integer, nullable=False),
+    Column("known_until", Integer, nullable=False),
+    Column("plan_s", Double, nullable=False),
     Column("docproc_version", Text, nullable=False),
     Column("ocr_engine", Text),
     Column("ocr_version", Text),
     Column("ocr_fallback", Text),
     Column("classifier", Text),
+    Column("long_classifier", Text),
     Column("extractor", Text),
     Column("settings", Text, nullable=False),
 )
+
+
+def _part_of_run(name: str, *columns: Column[Any]) -> Table:
+    return Table(name, metadata, Column("run_id", Integer, ForeignKey("runs.run_id"), primary_key=True), *columns)
+
+
+shards = _part_of_run(
+    "shards",
+    Column("key", Text, primary_key=True),
+    Column("published_at", DateTime, nullable=False),
+    *(Column(name, Integer, nullable=False) for name in ("files_published", "files_superseded")),
+    *(Column(name, Double, nullable=False) for name in ("read_s", "understand_s", "publish_s")),
+)
+batches = _part_of_run(
+    "batches",
+    *(Column(name, Integer, nullable=False) for name in ("documents", "rejected", "in_review", "payable")),
+    Column("confidence", Double, nullable=False),
+)
+alerts = _part_of_run("alerts", Column("code", Text, primary_key=True), Column("message", Text, nullable=False))
 
 files = Table(
     "files",
     metadata,
     Column("file_key", Integer, primary_key=True),
-    Column("run_id", Integer, ForeignKey("runs.run_id"), nullable=False),
+    Column("run_id", Integer, ForeignKey("runs.run_id"), nullable=False, index=True),
+    Column("last_run_id", Integer, nullable=False),  # a later run may have found nothing to change
     Column("is_current", Boolean, nullable=False),
     Column("source", Text, nullable=False),
     Column("location", Text, nullable=False, index=True),
+    Column("container", Text, index=True),  # the location of the archive or mail that holds it
     Column("content_hash", Text, index=True),
     Column("size", BigInteger, nullable=False),
-    Column("modified_ns", BigInteger, nullable=False),
+    Column("stamp", Text, nullable=False),
     Column("arrived_at", DateTime, nullable=False),
     Column("page_count", Integer, nullable=False),
+    Column("ignored", Integer, nullable=False),  # members
     Column("try_again", Boolean, nullable=False),
+    Column("has_rejection", Boolean, nullable=False),  # it, or one of its members
     Index("one_current_file", "location", unique=True, **_CURRENT),  # type: ignore[arg-type]
 )
 
@@ -125,10 +167,17 @@ documents = Table(
     Column("engine", Text),
     *_value_columns(FIELDS),
     Column("own_status", Text, nullable=False),  # before it is compared with other documents
-    Column("booked_run_id", Integer, ForeignKey("runs.run_id")),
+    Column("confidence", Double),  # of a payable document's weakest key field
+    Column("digest", Text, nullable=False),  # of its values
+    Column("pending_run_id", Integer, index=True),  # the unfinished run that last changed it
+    Column("is_settled", Boolean, nullable=False),  # it was there when a run finished
+    Column("change", Integer, index=True),  # see changes.py; NULL until its run finishes
+    Column("booked_in_change", Integer),  # NULL while its booking is provisional
     Column("contests", Text),  # the id of a booked document that this one's file no longer agrees with
     Column("number_key", Text, index=True),  # these two find the documents that it may be a copy of
     Column("amount_key", Text, index=True),
+    Column("vendor_key", Text, index=True),  # these two find its vendor's other documents
+    Column("tax_id_key", Text, index=True),
     Index("one_current_document", "id", unique=True, **_CURRENT),  # type: ignore[arg-type]
 )
 
@@ -143,6 +192,9 @@ fields = _part_of_document(
 )
 line_items = _part_of_document("line_items", *_value_columns(LINE_CELLS), Column("cells", Text, nullable=False))
 taxes = _part_of_document("taxes", *_value_columns(TAX_CELLS), Column("cells", Text, nullable=False))
+explanations = _part_of_document(
+    "explanations", Column("text", Text, nullable=False), Column("page", Integer), Column("weight", Double)
+)
 reasons = _part_of_document(
     "reasons",
     Column("is_warning", Boolean, nullable=False),

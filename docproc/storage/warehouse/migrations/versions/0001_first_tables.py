@@ -9,6 +9,7 @@ revision = "0001"
 down_revision = None
 
 _DECIMAL = sa.Numeric().with_variant(sa.Text(), "sqlite")
+_BYTEWISE = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")  # so that exports have one order
 _CURRENT: dict[str, Any] = {"sqlite_where": sa.text("is_current"), "postgresql_where": sa.text("is_current")}
 _AMOUNTS = ("subtotal", "tax", "discount", "shipping", "tip", "rounding", "total", "amount_due")
 
@@ -30,6 +31,10 @@ def _part_of_document(name: str, *columns: sa.Column[Any]) -> None:
     )
 
 
+def _part_of_run(name: str, *columns: sa.Column[Any]) -> None:
+    op.create_table(name, sa.Column("run_id", sa.Integer, sa.ForeignKey("runs.run_id"), primary_key=True), *columns)
+
+
 def upgrade() -> None:
     _create_tables()
     _create_views()
@@ -39,26 +44,43 @@ def _create_tables() -> None:
     op.create_table(
         "runs",
         sa.Column("run_id", sa.Integer, primary_key=True),
-        sa.Column("source", sa.Text, nullable=False),
+        *_columns(sa.Text, "source", "location", "selection", nullable=False),
         sa.Column("started_at", sa.DateTime, nullable=False),
         sa.Column("finished_at", sa.DateTime),
         *_columns(sa.Integer, "files_new", "files_known", "files_ignored", nullable=False),
+        *_columns(sa.Integer, "files_unselected", "files_unfinished", "known_until", nullable=False),
+        sa.Column("plan_s", sa.Double, nullable=False),
         sa.Column("docproc_version", sa.Text, nullable=False),
-        *_columns(sa.Text, "ocr_engine", "ocr_version", "ocr_fallback", "classifier", "extractor"),
+        *_columns(sa.Text, "ocr_engine", "ocr_version", "ocr_fallback", "classifier", "long_classifier", "extractor"),
         sa.Column("settings", sa.Text, nullable=False),
     )
+    _part_of_run(
+        "shards",
+        sa.Column("key", sa.Text, primary_key=True),
+        sa.Column("published_at", sa.DateTime, nullable=False),
+        *_columns(sa.Integer, "files_published", "files_superseded", nullable=False),
+        *_columns(sa.Double, "read_s", "understand_s", "publish_s", nullable=False),
+    )
+    _part_of_run(
+        "batches",
+        *_columns(sa.Integer, "documents", "rejected", "in_review", "payable", nullable=False),
+        sa.Column("confidence", sa.Double, nullable=False),
+    )
+    _part_of_run("alerts", sa.Column("code", sa.Text, primary_key=True), sa.Column("message", sa.Text, nullable=False))
     op.create_table(
         "files",
         sa.Column("file_key", sa.Integer, primary_key=True),
-        sa.Column("run_id", sa.Integer, sa.ForeignKey("runs.run_id"), nullable=False),
+        sa.Column("run_id", sa.Integer, sa.ForeignKey("runs.run_id"), nullable=False, index=True),
+        sa.Column("last_run_id", sa.Integer, nullable=False),
         sa.Column("is_current", sa.Boolean, nullable=False),
         sa.Column("source", sa.Text, nullable=False),
-        sa.Column("location", sa.Text, nullable=False, index=True),
-        sa.Column("content_hash", sa.Text, index=True),
-        *_columns(sa.BigInteger, "size", "modified_ns", nullable=False),
+        sa.Column("location", _BYTEWISE, nullable=False, index=True),
+        *_columns(sa.Text, "container", "content_hash", index=True),
+        sa.Column("size", sa.BigInteger, nullable=False),
+        sa.Column("stamp", sa.Text, nullable=False),
         sa.Column("arrived_at", sa.DateTime, nullable=False),
-        sa.Column("page_count", sa.Integer, nullable=False),
-        sa.Column("try_again", sa.Boolean, nullable=False),
+        *_columns(sa.Integer, "page_count", "ignored", nullable=False),
+        *_columns(sa.Boolean, "try_again", "has_rejection", nullable=False),
     )
     op.create_index("one_current_file", "files", ["location"], unique=True, **_CURRENT)
     op.create_table(
@@ -79,9 +101,13 @@ def _create_tables() -> None:
         *_amounts(*_AMOUNTS),
         *_columns(sa.Text, "iban", "payment_reference", "issue_time"),
         sa.Column("own_status", sa.Text, nullable=False),
-        sa.Column("booked_run_id", sa.Integer, sa.ForeignKey("runs.run_id")),
+        sa.Column("confidence", sa.Double),
+        sa.Column("digest", sa.Text, nullable=False),
+        sa.Column("is_settled", sa.Boolean, nullable=False),
+        *_columns(sa.Integer, "pending_run_id", "change", index=True),
+        sa.Column("booked_in_change", sa.Integer),
         sa.Column("contests", sa.Text),
-        *_columns(sa.Text, "number_key", "amount_key", index=True),
+        *_columns(sa.Text, "number_key", "amount_key", "vendor_key", "tax_id_key", index=True),
     )
     op.create_index("one_current_document", "documents", ["id"], unique=True, **_CURRENT)
     _part_of_document(
@@ -101,6 +127,12 @@ def _create_tables() -> None:
     )
     _part_of_document(
         "taxes", sa.Column("rate", _DECIMAL), *_amounts("base", "amount"), sa.Column("cells", sa.Text, nullable=False)
+    )
+    _part_of_document(
+        "explanations",
+        sa.Column("text", sa.Text, nullable=False),
+        sa.Column("page", sa.Integer),
+        sa.Column("weight", sa.Double),
     )
     _part_of_document(
         "reasons",

@@ -1,0 +1,1 @@
+"""ZIP archives and mails: files that hold other files."""

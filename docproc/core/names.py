@@ -5,13 +5,16 @@ import unicodedata
 
 # Each legal form, folded, with the countries whose companies use it; none where too many do.
 LEGAL_FORMS = {
-    "ab": "SE FI", "ag": "DE CH AT", "aps": "DK", "as": "", "asa": "NO", "berhad": "MY", "bhd": "MY", "bv": "NL BE",
-    "bvba": "BE", "co": "", "corp": "", "corporation": "", "doo": "HR SI RS BA", "eg": "DE", "ek": "DE", "eurl": "FR",
-    "ev": "DE", "gbr": "DE", "gmbh": "DE AT CH", "inc": "US CA", "kft": "HU", "kg": "DE AT", "kk": "JP", "lda": "PT",
-    "limited": "", "llc": "US", "llp": "", "ltd": "", "ltda": "BR", "nv": "NL BE", "ohg": "DE", "oy": "FI",
-    "oyj": "FI", "plc": "GB IE", "plt": "MY", "pte": "SG", "pty": "AU ZA", "pvt": "IN", "sa": "", "sarl": "FR CH LU",
-    "sas": "FR IT", "sasu": "FR", "sdn": "MY", "se": "", "sl": "ES", "slu": "ES", "snc": "IT FR", "spa": "",
-    "spzoo": "PL", "srl": "IT RO BE", "sro": "CZ SK", "ug": "DE", "vof": "NL", "zrt": "HU",
+    "ab": "SE FI", "ag": "DE CH AT", "amba": "DK", "aps": "DK", "as": "", "asa": "NO", "asbl": "BE LU", "berhad": "MY",
+    "bhd": "MY", "bv": "NL BE", "bvba": "BE", "co": "", "coltd": "", "corp": "", "corporation": "", "dac": "IE",
+    "doo": "HR SI RS BA", "eg": "DE", "ehf": "IS", "ek": "DE", "eood": "BG", "eurl": "FR", "ev": "DE", "fzco": "AE",
+    "fze": "AE", "gbr": "DE", "ggmbh": "DE", "gmbh": "DE AT CH", "inc": "US CA", "incorporated": "US CA", "kft": "HU",
+    "kg": "DE AT", "kk": "JP", "lda": "PT", "limited": "", "llc": "US", "llp": "", "lp": "", "ltd": "", "ltda": "BR",
+    "mbb": "DE", "mbh": "DE AT", "nv": "NL BE", "ohg": "DE", "ood": "BG", "oy": "FI", "oyj": "FI", "plc": "GB IE",
+    "pllc": "US", "plt": "MY", "pte": "SG", "pty": "AU ZA", "pvt": "IN", "sa": "", "sarl": "FR CH LU", "sas": "FR IT",
+    "sasu": "FR", "sau": "ES", "scrl": "BE IT", "sdn": "MY", "se": "", "selarl": "FR", "sia": "LV", "sl": "ES",
+    "slu": "ES", "snc": "IT FR", "spa": "", "spj": "PL", "spk": "PL", "sprl": "BE", "spzoo": "PL", "srl": "IT RO BE",
+    "sro": "CZ SK", "sti": "TR", "uab": "LT", "ug": "DE", "vof": "NL", "vzw": "BE", "zrt": "HU",
 }  # fmt: skip
 
 _STROKED = str.maketrans("łđøı", "ldoi")

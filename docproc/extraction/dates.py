@@ -20,12 +20,13 @@ _YEAR = r"(?:19|20)\d\d"
 _END = r"(?:(?!\d|\.\d\d\.)|(?=\d\d:\d\d))"
 _NUMERIC = re.compile(rf"(?<!\d)(?<!\d[./-])({_YEAR}|\d\d?) ?([./-]) ?(\d\d?) ?[./-] ?({_YEAR}|\d\d?){_END}")
 _SPACED = re.compile(rf"(?<!\d)({_YEAR}|\d\d)( )(\d\d) ({_YEAR}|\d\d){_END}")
+_NORDIC = re.compile(rf"(?<![\d/])(\d\d?)(/)(\d\d?) ({_YEAR}){_END}")  # 20/1 2019
 _COMPACT = re.compile(rf"(?<!\S)(?:({_YEAR})(\d\d)(\d\d)|(\d\d)(\d\d)({_YEAR}))(?![\w/-])")
 _WORD, _GAP, _DAY = r"([^\W\d_]{3,12})", r"[\s.,/'-]*(?:(?:de|del|of)\s+)?", r"(\d\d?)(?:st|nd|rd|th|er|º|°)?"
 _NAMED = (
     ("ymd", re.compile(rf"(?<!\d)({_YEAR}){_GAP}{_WORD}{_GAP}{_DAY}(?!\d)", re.I)),
     ("dmy", re.compile(rf"(?<!\d){_DAY}{_GAP}{_WORD}{_GAP}({_YEAR}|\d\d){_END}", re.I)),
-    ("mdy", re.compile(rf"{_WORD}{_GAP}{_DAY}[\s.,/'-]+({_YEAR}|\d\d){_END}", re.I)),
+    ("mdy", re.compile(rf"{_WORD}{_GAP}{_DAY}[\s.,/'-]+({_YEAR}|\d\d(?!/\d)){_END}", re.I)),
 )
 _TIME = re.compile(r"(\d\d?) ?[:h.] ?(\d\d)(?:[:.](\d\d))?(?![\d/]) ?([ap](?=\.?m))?", re.I)
 
@@ -39,7 +40,7 @@ def _months() -> dict[str, dict[str, int]]:
             for context in ("format", "stand-alone"):
                 for number, name in get_month_names(width, context, language).items():
                     months[fold(name)].setdefault(language, number)
-    return dict(months)
+    return dict(months) | {"feber": {"de": 2}}
 
 
 def _month(word: str, language: str | None) -> int | None:
@@ -60,7 +61,7 @@ def date_readings(text: str, language: str | None = None) -> dict[Order, date]:
             part = dict(zip(order, match.groups(), strict=True))
             if (month := _month(part["m"], language)) and (named := _date(part["y"], month, part["d"])):
                 return {"YMD": named}
-    if match_numeric := _NUMERIC.search(text) or _SPACED.search(text):
+    if match_numeric := _NUMERIC.search(text) or _SPACED.search(text) or _NORDIC.search(text):
         first, mark, second, third = match_numeric.groups()
     elif match_compact := _COMPACT.search(text):
         mark, (first, second, third) = "", filter(None, match_compact.groups())

@@ -87,7 +87,7 @@ class Tagging:
             opens = places[:, BEGIN] + places[:, SINGLE] > chance / 2
             closes = places[:, END] + places[:, SINGLE] > chance / 2
             for run in sorted(_grow(chance, opens, closes, line_of, least), key=lambda run: run.start):
-                mean = float(chance[run].mean())
+                mean = min(float(chance[run].mean()), 1.0)
                 spans.append(Span(page, tuple(words[run]), tuple(line_of[run]), mean, bool(opens[run.start])))
         return spans
 

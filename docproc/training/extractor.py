@@ -1,8 +1,7 @@
 """The `extractor` task: fit a tagger on generated documents and real receipts, then calibrate it on others."""
 
 import hashlib
-import random
-from collections.abc import Callable
+import shutil
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -16,7 +15,7 @@ from msgspec.structs import replace
 from docproc.core.record import Record, Status
 from docproc.core.rules import Context
 from docproc.core.schema import LABELS
-from docproc.core.settings import OCR_ENGINES, Settings
+from docproc.core.settings import Settings
 from docproc.extraction.confidence import Calibration
 from docproc.extraction.extractor import tag_document
 from docproc.extraction.hints import HINT_COUNT
@@ -26,48 +25,43 @@ from docproc.networks.devices import choose_device
 from docproc.networks.tagger import Tagger, TaggerConfig
 from docproc.storage.tracking import TrainingRun
 from docproc.training.calibration import fit_calibration
-from docproc.training.datasets import cord, data_folder, generated, sroie
+from docproc.training.datasets.mixture import HeldOut, Mixture, held_out_sets, training_stream
 from docproc.training.example import Example
 from docproc.training.fitting import Schedule, fit_tagger
 from docproc.training.scoring import figures
 from docproc.validation.verdict import judge
 
-# Each use of the generator has its own seeds.
-_SCAN_SEEDS, _HELD_OUT_SEEDS, _HELD_OUT_SCAN_SEEDS = 1_000_000, 2_000_000, 3_000_000
 
-
-class Data(Struct, frozen=True, forbid_unknown_fields=True):
-    generated: int  # documents, each seen once
-    generated_scans: int  # read by each OCR engine, and seen twice
-    sroie: int  # receipts, read by each OCR engine
-    sroie_passes: int  # by PP-OCR's reading; Tesseract's gets one
-    cord: int
-    cord_passes: int
-    held_out_vendors: float  # the share of SROIE's rarer vendors that is kept for calibration
-    held_out_generated: int
-    held_out_scans: int  # for each OCR engine
+class Stage(Struct, frozen=True, forbid_unknown_fields=True):
+    schedule: Schedule
+    data: Mixture
 
 
 class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     task: str
     network: Architecture
-    schedule: Schedule
-    data: Data
+    held_out: HeldOut
+    stages: list[Stage]
 
 
 def fit(table: dict[str, Any], settings: Settings, folder: Path, log: TrainingRun) -> dict[str, float]:
     recipe = msgspec.convert(table, Recipe)
-    stream = training_stream(recipe.data, settings)
-    random.Random(recipe.schedule.seed).shuffle(stream)
-    torch.manual_seed(recipe.schedule.seed)
+    torch.manual_seed(0)
     tagger = Tagger(TaggerConfig(recipe.network, LABELS, HINT_COUNT))
-    name = hashlib.sha256(msgspec.json.encode(recipe)).hexdigest()[:16]
-    checkpoint = Path(settings.home, "checkpoints", f"{name}.pt")
-    pages = fit_tagger(tagger, stream, recipe.schedule, settings, checkpoint, log.log_metrics)
+    checkpoints = Path(settings.home, "checkpoints", hashlib.sha256(msgspec.json.encode(recipe)).hexdigest()[:16])
+    pages = 0
+    for number, stage in enumerate(recipe.stages):
+        stream = training_stream(stage.data, recipe.held_out, number, settings)
+        report = partial(_report_stage, log, number)
+        pages += fit_tagger(tagger, stream, stage.schedule, settings, checkpoints / f"{number}.pt", report)
     tagger.save(folder)
-    measured = calibrate(folder, held_out(recipe.data, settings), settings)
-    checkpoint.unlink()
+    measured = calibrate(folder, held_out_sets(recipe.held_out, settings), settings)
+    shutil.rmtree(checkpoints)
     return {"pages": pages, **measured}
+
+
+def _report_stage(log: TrainingRun, number: int, metrics: dict[str, float], step: int) -> None:
+    log.log_metrics({f"stage{number + 1}.{name}": value for name, value in metrics.items()}, step)
 
 
 def calibrate(folder: Path, sets: dict[str, list[Example]], settings: Settings) -> dict[str, float]:
@@ -91,32 +85,3 @@ def judged(draft: Draft, calibration: Calibration, example: Example) -> Record:
     found, pages = draft.reading(calibration, Settings()), tuple(page.number for page in example.pages)
     record = Record("0" * 32, "", pages, found.type, Status.REVIEW, found.doubts, found.fields, found.line_items)
     return judge(replace(record, taxes=found.taxes), Context(date.today(), Settings()))
-
-
-def training_stream(data: Data, settings: Settings) -> list[Callable[[], Example]]:
-    stored = cord.receipts(data_folder(settings, "cord-r") / "train.jsonl.gz")[: data.cord] * data.cord_passes
-    for number, engine in enumerate(OCR_ENGINES):
-        reading = replace(settings, ocr_engine=engine)
-        stored += _receipts(data, reading)[0] * (data.sroie_passes if engine == "ppocr" else 1)
-        stored += generated.scanned(_seeds(_SCAN_SEEDS, number, data.generated_scans), reading) * 2
-    fresh = [partial(generated.typeset, seed) for seed in range(data.generated)]
-    return [*fresh, *(partial(stored.__getitem__, at) for at in range(len(stored)))]
-
-
-def held_out(data: Data, settings: Settings) -> dict[str, list[Example]]:
-    """Documents that the tagger never saw, by source."""
-    sets = {"generated": [generated.typeset(seed) for seed in _seeds(_HELD_OUT_SEEDS, 0, data.held_out_generated)]}
-    for number, engine in enumerate(OCR_ENGINES):
-        reading = replace(settings, ocr_engine=engine)
-        sets[f"sroie_{engine}"] = _receipts(data, reading)[1]
-        sets[f"scans_{engine}"] = generated.scanned(_seeds(_HELD_OUT_SCAN_SEEDS, number, data.held_out_scans), reading)
-    return sets
-
-
-def _receipts(data: Data, settings: Settings) -> tuple[list[Example], list[Example]]:
-    receipts = sroie.receipts(data_folder(settings, "receipts") / "train", settings, data.sroie)
-    return sroie.divide(receipts, data.held_out_vendors)
-
-
-def _seeds(first: int, batch: int, count: int) -> range:
-    return range(first + batch * count, first + (batch + 1) * count)

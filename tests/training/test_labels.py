@@ -79,7 +79,7 @@ def test_labels_follow_their_words_through_imitated_faults():
 def test_labels_are_carried_over_to_what_ocr_read(engine):
     seeds = [11, 12, 13]
     printed = {(label, fold(text)) for seed in seeds for label, text in texts(generate(seed).example.entities)}
-    examples = scanned(seeds, replace(load_settings(), ocr_engine=engine))
+    examples = scanned([generate(seed) for seed in seeds], replace(load_settings(), ocr_engine=engine))
     read = {(label, fold(text)) for example in examples for label, text in texts(example.entities)}
     assert {page.engine for example in examples for page in example.pages} == {engine}
     assert len(read & printed) > 0.5 * len(printed)

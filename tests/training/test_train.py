@@ -1,6 +1,10 @@
+import gzip
+import json
 import os
+import shutil
 import sqlite3
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -19,17 +23,13 @@ from docproc.training.recipes import train
 RECIPE = """
 task = "extractor"
 network = {family = "layoutlm", backbone = "microsoft/layoutlm-base-uncased", layers = 1, lora_rank = 2}
+held_out = {vendors = 0.2, specimens = 0.01, specimen_scans = 0, generated = 10}
+[[stages]]
 schedule = {learning_rate = 3e-3, documents_a_step = 1}
-[data]
-generated = 140
-generated_scans = 1
-sroie = 2
-sroie_passes = 1
-cord = 2
-cord_passes = 1
-held_out_vendors = 0.2
-held_out_generated = 10
-held_out_scans = 0
+data = {generated = 140, generated_scans = 1}
+[[stages]]
+schedule = {learning_rate = 1e-3, documents_a_step = 1}
+data = {sroie_passes = 1, cord_passes = 1}
 """
 
 
@@ -37,15 +37,30 @@ def shipped_files():
     return {path: path.stat().st_mtime_ns for path in SHIPPED_MODELS.rglob("*")}
 
 
+def small_copy(data, folder):
+    """Two receipts of each data set."""
+    (folder / "receipts/train").mkdir(parents=True)
+    truths = (data / "receipts/train/truth.jsonl").read_text().splitlines(keepends=True)[:2]
+    (folder / "receipts/train/truth.jsonl").write_text("".join(truths))
+    for truth in map(json.loads, truths):
+        shutil.copyfile(data / "receipts/train" / truth["file"], folder / "receipts/train" / truth["file"])
+    (folder / "cord-r").mkdir()
+    with gzip.open(data / "cord-r/train.jsonl.gz") as whole, gzip.open(folder / "cord-r/train.jsonl.gz", "wb") as part:
+        part.writelines(islice(whole, 2))
+    return str(folder)
+
+
 @pytest.mark.skipif("DOCPROC_DATA" not in os.environ, reason="needs the public data sets in DOCPROC_DATA")
 def test_a_recipe_learns_is_logged_and_serves(tmp_path):
     (tmp_path / "small.toml").write_text(RECIPE)
-    settings, before = load_settings(), shipped_files()
+    settings = load_settings(data=small_copy(Path(os.environ["DOCPROC_DATA"]), tmp_path / "data"))
+    before = shipped_files()
     figures = train(str(tmp_path / "small.toml"), settings, tmp_path / "model")
 
     assert figures["generated.field_f1"] > 0.3
     with sqlite3.connect(Path(settings.home, "mlflow.db")) as mlflow:
-        losses = [row[0] for row in mlflow.execute("select value from metrics where key = 'loss' order by step")]
+        curve = "select value from metrics where key = 'stage1.loss' order by step"
+        losses = [row[0] for row in mlflow.execute(curve)]
         assert mlflow.execute("select name from model_versions").fetchall() == [("small",)]
     assert losses[-1] < losses[0] / 2
     assert Extractor(tmp_path / "model", settings).read(typeset(5_000_000).pages).fields

@@ -14,7 +14,7 @@ from docproc.extraction.tokens import split_captions
 from docproc.training.datasets.noise import with_ocr_faults
 from docproc.training.example import Example
 from docproc.training.reading import read_files
-from docproc.training.synthetic import generate
+from docproc.training.synthetic import SyntheticDocument, generate
 from docproc.training.targets import with_split_captions
 
 
@@ -23,10 +23,9 @@ def typeset(seed: int) -> Example:
     return with_ocr_faults(example, rng) if rng.random() < 0.5 else example
 
 
-def scanned(seeds: Sequence[int], settings: Settings) -> list[Example]:
-    documents = [generate(seed) for seed in seeds]
+def scanned(documents: Sequence[SyntheticDocument], settings: Settings) -> list[Example]:
     with TemporaryDirectory() as folder:
-        paths = [Path(folder, f"{seed}.tif") for seed in seeds]
+        paths = [Path(folder, f"{number}.tif") for number in range(len(documents))]
         for document, path in zip(documents, paths, strict=True):
             first, *rest = (page.image for page in document.scan())
             first.save(path, save_all=True, append_images=rest, compression="packbits")

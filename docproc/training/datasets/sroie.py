@@ -26,8 +26,8 @@ _LEAST_LIKENESS = 78
 _RARE, _MOST_OF_A_VENDOR = 6, 14
 
 
-def receipts(folder: Path, settings: Settings, limit: int | None = None) -> list[Example]:
-    truths = [json.loads(line) for line in (folder / "truth.jsonl").read_text("utf-8").splitlines()][:limit]
+def receipts(folder: Path, settings: Settings) -> list[Example]:
+    truths = [json.loads(line) for line in (folder / "truth.jsonl").read_text("utf-8").splitlines()]
     documents = read_files([folder / truth["file"] for truth in truths], settings)
     return [label_receipt(split_captions(pages[0]), truth) for pages, truth in zip(documents, truths, strict=True)]
 

@@ -7,8 +7,8 @@ from decimal import Decimal
 from functools import cached_property
 from math import prod
 
+from docproc.core.captions import meanings_beside
 from docproc.core.page import Word
-from docproc.extraction.captions import meanings_beside
 from docproc.extraction.spans import Span
 
 Parse = Callable[[str], str | None]

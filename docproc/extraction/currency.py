@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
+from docproc.core.captions import find_captions, meanings_beside
 from docproc.core.record import Field, Reason
-from docproc.extraction.captions import find_captions, meanings_beside
 from docproc.extraction.currency_signs import NEEDS_COUNTRY, signs_in
 from docproc.extraction.locale import Locale
 from docproc.extraction.numbers import has_cents, reads_either_way

@@ -2,10 +2,10 @@
 
 from statistics import median
 
+from docproc.core.captions import find_captions
 from docproc.core.page import Page
 from docproc.core.record import Reason
 from docproc.core.schema import PAYABLE_TYPES
-from docproc.extraction.captions import find_captions
 from docproc.extraction.spans import Tagging
 
 _TYPES = (*PAYABLE_TYPES, "not_payable")

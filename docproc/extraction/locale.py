@@ -10,10 +10,10 @@ from functools import cache
 import babel
 from phonenumbers import COUNTRY_CODE_TO_REGION_CODE
 
+from docproc.core.captions import find_captions
 from docproc.core.identifiers import is_iban, is_vat_id
 from docproc.core.names import LEGAL_FORMS, fold
 from docproc.core.page import Page
-from docproc.extraction.captions import find_captions
 from docproc.extraction.currency_signs import countries_using, currency_of
 from docproc.extraction.dates import Order, date_readings, order_shown_by
 from docproc.extraction.numbers import decimal_mark_of

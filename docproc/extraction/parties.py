@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from rapidfuzz import fuzz
 
+from docproc.core.captions import find_captions
 from docproc.core.names import LEGAL_FORMS, bare_name, fold
 from docproc.extraction.candidates import Candidate, candidates, parse_text
-from docproc.extraction.captions import find_captions
 from docproc.extraction.confidence import Choice, likeliest
 from docproc.extraction.hints import web_names
 from docproc.extraction.spans import Span, Tagging

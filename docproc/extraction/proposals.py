@@ -5,7 +5,7 @@ They are too unlikely to be booked as they are. Arithmetic may bear an amount ou
 
 from collections.abc import Iterator
 
-from docproc.extraction.captions import find_captions
+from docproc.core.captions import find_captions
 from docproc.extraction.numbers import has_cents
 from docproc.extraction.spans import Span, Tagging
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
+from docproc.core.captions import find_captions
 from docproc.core.identifiers import compact, has_iban_form, has_vat_id_form, is_iban, is_vat_id
 from docproc.core.names import fold
 from docproc.extraction.candidates import Candidate, Parse, candidates
-from docproc.extraction.captions import find_captions
 from docproc.extraction.confidence import Choice, likeliest
 from docproc.extraction.proposals import after_captions
 from docproc.extraction.spans import Span, Tagging

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from docproc.core.captions import MEANINGS
 from docproc.core.page import Word
 from docproc.core.schema import FIELDS, LABELS, PAYABLE_TYPES, Kind
-from docproc.extraction.captions import MEANINGS
 from docproc.extraction.currency_signs import signs_in
 from docproc.extraction.hints import forget_captions, hints_for
 from docproc.extraction.spans import BEGIN, END, INSIDE, SINGLE, tags_of

@@ -1,6 +1,6 @@
 from decimal import Decimal
 
-from docproc.extraction.captions import find_captions
+from docproc.core.captions import find_captions
 from docproc.extraction.hints.arithmetic import numbers_of, parts_in_products, parts_in_sums
 from docproc.extraction.hints.shapes import shapes_of
 from docproc.extraction.hints.surroundings import surroundings_of

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
 
+from docproc.core.captions import find_captions
 from docproc.core.einvoice.invoice import EInvoice
 from docproc.core.einvoice.values import as_date, as_decimal, as_iban, plain
 from docproc.core.identifiers import is_iban
@@ -11,7 +12,6 @@ from docproc.core.names import bare_name, fold
 from docproc.core.page import Page
 from docproc.core.record import Field, Reading
 from docproc.core.schema import FIELDS, Kind, key_fields
-from docproc.extraction.captions import find_captions
 from docproc.extraction.currency_signs import signs_in
 from docproc.extraction.einvoice.matching import shows
 from docproc.extraction.einvoice.places import Places

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
 
+from docproc.core.captions import meanings_beside
 from docproc.core.einvoice.invoice import Values
 from docproc.core.page import Page
 from docproc.core.record import Field, Fields
 from docproc.core.schema import Kind
-from docproc.extraction.captions import meanings_beside
 from docproc.extraction.einvoice.matching import numbers_in, shows
 from docproc.extraction.spans import Span
 

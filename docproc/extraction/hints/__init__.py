@@ -11,9 +11,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from docproc.core.captions import MEANINGS
 from docproc.core.names import fold
 from docproc.core.page import Page
-from docproc.extraction.captions import MEANINGS
 from docproc.extraction.hints.arithmetic import numbers_of, parts_in_products, parts_in_sums
 from docproc.extraction.hints.shapes import MONEY_SHAPES, SHAPES, shapes_of
 from docproc.extraction.hints.surroundings import surroundings_of

@@ -4,8 +4,8 @@ from bisect import bisect
 from collections.abc import Iterator
 from statistics import median
 
+from docproc.core.captions import find_captions
 from docproc.core.page import Box, Line, Page
-from docproc.extraction.captions import find_captions
 from docproc.extraction.numbers import has_cents
 
 _SIZE_STEPS = (0.8, 1.15, 1.5, 2.1)

@@ -11,11 +11,11 @@ from typing import Any
 
 from rapidfuzz import fuzz
 
+from docproc.core.captions import find_captions
 from docproc.core.names import bare_name, fold
 from docproc.core.page import Page, Word
 from docproc.core.schema import LABELS
 from docproc.core.settings import Settings
-from docproc.extraction.captions import find_captions
 from docproc.extraction.dates import date_readings
 from docproc.extraction.numbers import has_cents, parse_number
 from docproc.extraction.tokens import split_captions

@@ -7,9 +7,9 @@ from functools import cache
 
 from msgspec.structs import replace
 
+from docproc.core.captions import find_captions
 from docproc.core.names import LEGAL_FORMS, fold
 from docproc.core.page import Line, Word
-from docproc.extraction.captions import find_captions
 from docproc.training.datasets.noise import with_ocr_faults
 from docproc.training.example import Example
 from docproc.training.specimens import print_specimen, specimens

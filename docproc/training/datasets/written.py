@@ -28,8 +28,9 @@ def disguised(specimen: Specimen, seed: int, others: Sequence[Specimen]) -> Exam
     """With lines left out and words taken from `others`, so that the tagger cannot know it by heart."""
     rng = random.Random(f"{specimen.name} {seed}")
     donors = [one for one in others if one.language == specimen.language] or [specimen]
-    plain, of_names = zip(*map(_words_of, rng.choices(donors, k=4)), strict=True)
-    example = _reworded(print_specimen(specimen, seed).example, sum(plain, []), sum(of_names, []), rng)
+    lent = [_words_of(donor) for donor in rng.choices(donors, k=4)]
+    plain, of_names = [word for words, _ in lent for word in words], [word for _, words in lent for word in words]
+    example = _reworded(print_specimen(specimen, seed).example, plain, of_names, rng)
     return with_ocr_faults(example, rng) if rng.random() < 0.5 else example
 
 

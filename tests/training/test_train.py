@@ -29,7 +29,7 @@ schedule = {learning_rate = 3e-3, documents_a_step = 1}
 data = {generated = 140, generated_scans = 1}
 [[stages]]
 schedule = {learning_rate = 1e-3, documents_a_step = 1}
-data = {sroie_passes = 1, cord_passes = 1}
+data = {sroie_passes = {ppocr = 1}, cord_passes = 1}
 """
 
 

@@ -22,7 +22,7 @@ class Mixture(Struct, frozen=True, forbid_unknown_fields=True):
     generated: int = 0  # documents, each seen once
     generated_scans: int = 0  # read by each OCR engine, and seen twice
     specimen_passes: int = 0
-    sroie_passes: int = 0  # by PP-OCR's reading; Tesseract's gets one
+    sroie_passes: dict[OcrEngine, int] = {}  # over each engine's reading
     cord_passes: int = 0
 
 
@@ -39,9 +39,9 @@ def training_stream(data: Mixture, held_out: HeldOut, stage: int, settings: Sett
     stored: list[Example] = []
     if data.cord_passes:
         stored += cord.receipts(data_folder(settings, "cord-r") / "train.jsonl.gz") * data.cord_passes
-    for number, engine in enumerate(OCR_ENGINES):
-        if data.sroie_passes:
-            stored += _receipts(held_out, engine, settings)[0] * (data.sroie_passes if engine == "ppocr" else 1)
+    for engine, passes in data.sroie_passes.items():
+        stored += _receipts(held_out, 0, replace(settings, ocr_engine=engine)) * passes
+    for number, engine in enumerate(OCR_ENGINES if data.generated_scans else ()):
         seeds = (first + _SCAN_SEEDS + number * data.generated_scans + at for at in range(data.generated_scans))
         stored += generated.scanned([generate(seed) for seed in seeds], replace(settings, ocr_engine=engine)) * 2
     ours, printings = written.divide(held_out.specimens)[0], range(first + 1, first + 1 + data.specimen_passes)
@@ -64,13 +64,13 @@ def held_out_sets(held_out: HeldOut, settings: Settings) -> dict[str, list[Examp
     }
     for engine in OCR_ENGINES:
         if held_out.vendors:
-            sets[f"sroie_{engine}"] = _receipts(held_out, engine, settings)[1]
+            sets[f"sroie_{engine}"] = _receipts(held_out, 1, replace(settings, ocr_engine=engine))
         chosen = rng.sample(theirs, min(held_out.specimen_scans, len(theirs)))
         printed = [print_specimen(one, seed) for seed, one in enumerate(chosen, 2)]
         sets[f"scans_{engine}"] = generated.scanned(printed, replace(settings, ocr_engine=engine))
     return sets
 
 
-def _receipts(held_out: HeldOut, engine: OcrEngine, settings: Settings) -> tuple[list[Example], list[Example]]:
-    receipts = sroie.receipts(data_folder(settings, "receipts") / "train", replace(settings, ocr_engine=engine))
-    return sroie.divide(receipts, held_out.vendors)
+def _receipts(held_out: HeldOut, side: int, settings: Settings) -> list[Example]:
+    folder = data_folder(settings, "receipts") / "train"
+    return sroie.receipts(folder, sroie.divide(folder, held_out.vendors)[side], settings)

@@ -22,21 +22,22 @@ from docproc.extraction.tokens import split_captions
 from docproc.training.example import Entity, Example
 from docproc.training.reading import read_files
 
+Truth = dict[str, Any]
+
 _LEAST_LIKENESS = 78
 _RARE, _MOST_OF_A_VENDOR = 6, 14
 
 
-def receipts(folder: Path, settings: Settings) -> list[Example]:
-    truths = [json.loads(line) for line in (folder / "truth.jsonl").read_text("utf-8").splitlines()]
+def receipts(folder: Path, truths: list[Truth], settings: Settings) -> list[Example]:
     documents = read_files([folder / truth["file"] for truth in truths], settings)
     return [label_receipt(split_captions(pages[0]), truth) for pages, truth in zip(documents, truths, strict=True)]
 
 
-def divide(examples: list[Example], held_out_share: float) -> tuple[list[Example], list[Example]]:
+def divide(folder: Path, held_out_share: float) -> tuple[list[Truth], list[Truth]]:
     """Receipts to train on, and those of other vendors. A few vendors issued half of the set, so each is capped."""
-    by_vendor: dict[str, list[Example]] = defaultdict(list)
-    for example in examples:
-        by_vendor[bare_name(example.truth["fields"].get("vendor_name", ""))[:5]].append(example)
+    by_vendor: dict[str, list[Truth]] = defaultdict(list)
+    for truth in map(json.loads, (folder / "truth.jsonl").read_text("utf-8").splitlines()):
+        by_vendor[bare_name(truth["fields"].get("vendor_name", ""))[:5]].append(truth)
     training, held_out = [], []
     for vendor, own in by_vendor.items():
         if len(own) <= _RARE and zlib.crc32(vendor.encode()) / 2**32 < held_out_share:
@@ -46,7 +47,7 @@ def divide(examples: list[Example], held_out_share: float) -> tuple[list[Example
     return training, held_out
 
 
-def label_receipt(page: Page, truth: dict[str, Any]) -> Example:
+def label_receipt(page: Page, truth: Truth) -> Example:
     fields = truth["fields"]
     entities: list[Entity] = []
     unsure: list[Entity] = []

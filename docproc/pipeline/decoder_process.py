@@ -6,6 +6,7 @@ It is a plain subprocess: multiprocessing would import the user's script again, 
 import contextlib
 import os
 import queue
+import resource
 import shutil
 import signal
 import subprocess
@@ -162,11 +163,20 @@ def _listen(messages: queue.SimpleQueue[bytes], scratch: str) -> None:
 def _failure(error: Exception) -> _Reply:
     if isinstance(error, UnreadableFileError):
         return _Reply(rejection=(error.code, error.message))
+    if isinstance(error, MemoryError):
+        return _Reply(crash="out of memory")
     if isinstance(error, UsageError):
         return _Reply(wrong_usage=str(error))
     if isinstance(error, DocprocError | OSError | ImportError):
         return _Reply(fault=f"Reading failed: {error}")
     return _Reply(crash=traceback.format_exception_only(error)[0].strip()[:200])
+
+
+def _limit_memory(settings: Settings) -> None:
+    """A small file can unpack to any size. This is room for the engine and two copies of the largest image."""
+    most = 2_000_000_000 + 8_000_000 * settings.max_megapixels
+    with contextlib.suppress(ValueError, OverflowError):  # a lower limit is set already, or none is wanted
+        resource.setrlimit(resource.RLIMIT_DATA, (most, most))
 
 
 def _serve(scratch: str) -> None:
@@ -177,7 +187,9 @@ def _serve(scratch: str) -> None:
 
     from docproc.reading.reader import Reader
 
-    reader = Reader(*msgspec.msgpack.decode(messages.get(), type=tuple[EngineChoice, Settings]))
+    engine, settings = msgspec.msgpack.decode(messages.get(), type=tuple[EngineChoice, Settings])
+    _limit_memory(settings)
+    reader = Reader(engine, settings)
     _send(replies, _Reply())
     while True:
         request = msgspec.msgpack.decode(messages.get(), type=Request)

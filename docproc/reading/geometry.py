@@ -12,7 +12,11 @@ from docproc.core.page import Box
 
 Grey = NDArray[np.uint8]
 
+LONGEST_SIDE = 30_000  # pixels; OpenCV warps no image with more than 32,767
+
 _LEAST_SKEW = math.radians(0.15)
+_LEAST_FAN = math.radians(0.8)  # between the top line and the bottom one
+_MOST_TAPER = 0.4  # the share by which print may be larger or smaller at a corner than in the middle
 
 
 class Strip(NamedTuple):
@@ -59,34 +63,78 @@ class Strip(NamedTuple):
 
 
 class Frame:
-    """The upright page of an image whose lines read along `angle`."""
+    """The upright page of an image whose lines read along `angle`.
 
-    def __init__(self, image: Grey, angle: float) -> None:
-        self._image, self._angle = image, angle
-        self._cos, self._sin = math.cos(angle), math.sin(angle)
+    In a photo taken from one side the lines fan out: for each pixel further down, their slope grows by `fan`.
+    """
+
+    def __init__(self, image: Grey, angle: float, fan: float = 0) -> None:
+        self._image, self.angle, self._fan = image, angle, fan
         height, width = image.shape
-        self.width = round(abs(width * self._cos) + abs(height * self._sin))
-        self.height = round(abs(width * self._sin) + abs(height * self._cos))
+        cos, sin = math.cos(angle), math.sin(angle)
+        centred = _shift(-width / 2, -height / 2)
+        levelled = np.array([[1, 0, 0], [0, 1, 0], [fan, 0, 1]]) @ [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]] @ centred
+        corners = levelled @ [[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]]
+        corners = corners[:2] / corners[2]
+        self._matrix = _shift(*-corners.min(axis=1)) @ levelled
+        self.width, self.height = (round(float(side)) for side in np.ptp(corners, axis=1))
+
+    @classmethod
+    def fitted(cls, image: Grey, angle: float, strips: Sequence[Strip]) -> "Frame":
+        """With the fan that the lines show, if they show one clearly."""
+        lines = [s for s in strips if s.length > 5 * s.height and abs(math.sin(s.angle - angle)) < 0.25]
+        if len(lines) < 6:
+            return cls(image, angle)
+        x, y, lengths, _, angles = np.array(lines).T
+        x, y, slopes = x - image.shape[1] / 2, y - image.shape[0] / 2, np.tan(angles - angle)
+        # Where each line, drawn on, crosses the middle of the page.
+        levels = y * math.cos(angle) - x * math.sin(angle) - slopes * (x * math.cos(angle) + y * math.sin(angle))
+        if np.ptp(levels) < image.shape[0] / 20:
+            return cls(image, angle)
+        weights = lengths
+        for _ in range(8):  # least absolute errors, so that a stamp or a signature counts for little
+            fan, tilt = np.polyfit(levels, slopes, 1, w=weights)
+            errors = np.abs(slopes - tilt - fan * levels)
+            weights = lengths / np.sqrt(errors + _LEAST_SKEW / 3)
+        explains = lengths @ errors < 0.6 * (lengths @ np.abs(slopes))
+        is_plausible = abs(fan) * np.ptp(levels) > _LEAST_FAN and abs(fan) * math.hypot(*image.shape) / 2 < _MOST_TAPER
+        return cls(image, angle + math.atan(tilt), float(fan)) if explains and is_plausible else cls(image, angle)
+
+    @property
+    def is_the_image(self) -> bool:
+        return self.angle == self._fan == 0
+
+    def flipped(self) -> "Frame":
+        return Frame(self._image, self.angle + math.pi, -self._fan)
 
     def box(self, strip: Strip, start: float, end: float, height: float) -> Box:
         """The box of the part of a strip between two fractions of its length."""
-        x, y = strip.at((start + end) / 2)
-        x, y = x - self._image.shape[1] / 2, y - self._image.shape[0] / 2
-        x, y = x * self._cos + y * self._sin + self.width / 2, y * self._cos - x * self._sin + self.height / 2
-        half = (end - start) * strip.length / 2
-        return page_box(x - half, y - height / 2, x + half, y + height / 2, self.width, self.height)
+        x, y, depth = self._matrix @ (*strip.at((start + end) / 2), 1)
+        x, y, half_width, half_height = x / depth, y / depth, (end - start) * strip.length / 2, height / 2 / depth
+        half_width /= depth**2
+        return page_box(x - half_width, y - half_height, x + half_width, y + half_height, self.width, self.height)
+
+    def carried(self, box: Box) -> Box:
+        """Where a box of the image lies on the upright page."""
+        height, width = self._image.shape
+        strip = Strip(box.centre_x * width, box.centre_y * height, box.width * width, box.height * height, 0)
+        return self.box(strip, 0, 1, strip.height)
 
     def upright(self, long_side: int | None = None) -> Grey:
         scale = 1.0 if long_side is None else min(1.0, long_side / max(self.width, self.height))
         image = scaled(self._image, scale)
-        if self._angle == 0:
+        if self.is_the_image:
             return image
         size = max(1, round(self.width * scale)), max(1, round(self.height * scale))
-        centre = (image.shape[1] - 1) / 2, (image.shape[0] - 1) / 2
-        matrix = cv2.getRotationMatrix2D(centre, math.degrees(self._angle), 1)
-        matrix[:, 2] += (np.array(size) - 1) / 2 - centre
+        grow = np.diag([self._image.shape[1] / image.shape[1], self._image.shape[0] / image.shape[0], 1])
+        shrink = np.diag([size[0] / self.width, size[1] / self.height, 1])
+        matrix = _shift(-0.5, -0.5) @ shrink @ self._matrix @ grow @ _shift(0.5, 0.5)  # OpenCV counts pixels' centres
         paper = float(np.median(image[::8, ::8]))
-        return np.asarray(cv2.warpAffine(image, matrix, size, borderValue=(paper,)), np.uint8)
+        return np.asarray(cv2.warpPerspective(image, matrix, size, borderValue=(paper,)), np.uint8)
+
+
+def _shift(x: float, y: float) -> NDArray[np.float64]:
+    return np.array([[1, 0, x], [0, 1, y], [0, 0, 1]], np.float64)
 
 
 def page_box(left: float, top: float, right: float, bottom: float, width: float, height: float) -> Box:

@@ -81,6 +81,12 @@ def _description(head: bytes) -> str:
     text = head.removeprefix(b"\xef\xbb\xbf").lstrip().lower()
     if head.startswith(b"PK"):
         return "a ZIP archive or an office document"
+    if head.startswith(b"\xd0\xcf\x11\xe0"):
+        return "an Outlook message or an old office document"
+    if head.startswith(b"GIF8"):
+        return "a GIF image"
+    if head[4:12] == b"ftypavif":
+        return "an AVIF image"
     if _is_web_page(head):
         return "a web page"
     if text.startswith((b"from:", b"received:", b"return-path:")) or b"mime-version:" in text:

@@ -50,12 +50,11 @@ class Tesseract:
         ink = Ink(image)
         if not len(ink.boxes):
             return Recognition(Frame(image, 0), [], [])
-        angle = text_angle(ink.strips()) if straighten else 0.0
         scale = float(np.clip(ink.letter_height, *_LETTER_HEIGHTS)) / ink.letter_height if ink.letter_height else 1
         scale = min(scale, 2.5, math.sqrt(_MOST_PIXELS / image.size), 30_000 / sum(image.shape))
         image = scaled(image, scale)
 
-        frame = Frame(image, angle)
+        frame = Frame(image, text_angle(ink.strips()) if straighten else 0.0)
         upright = frame.upright()
         # A receipt reads best as one block, and a full page, with its many sizes of print, as a column.
         narrow = not ink.letter_height or np.ptp(np.quantile(ink.boxes[:, 0], [0.02, 0.98])) < 55 * ink.letter_height
@@ -64,7 +63,7 @@ class Tesseract:
         if straighten and _certainty(lines) < 0.6:
             flipped = self._lines(upright[::-1, ::-1], mode)
             if _certainty(flipped) > _certainty(lines) + 0.1:
-                frame, upright, lines = Frame(image, angle + math.pi), upright[::-1, ::-1], flipped
+                frame, upright, lines = frame.flipped(), upright[::-1, ::-1], flipped
         words = [word for line in lines for word in line]
         return Recognition(frame, _words(words, frame), _words(self._reread(upright, lines), frame))
 

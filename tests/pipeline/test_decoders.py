@@ -39,6 +39,8 @@ if "docproc.pipeline.decoder_process" in sys.orig_argv:
             os.kill(os.getpid(), signal.SIGKILL)
         if path.stem == "hang":
             ctypes.CDLL(None).sleep(600)
+        if path.stem == "greedy":
+            bytes(5_000_000_000)
         if path.stem == "full-disk":
             raise OSError(errno.ENOSPC, "No space left on device")
         if path.stem == "slow":
@@ -104,7 +106,9 @@ def test_pages_come_in_order_from_processes_that_start_late_and_end_with_the_poo
     assert not any(map(running, tries(path)))
 
 
-@pytest.mark.parametrize(("name", "code", "timeout_s"), [("segfault", "corrupt", 180), ("hang", "timeout", 1.5)])
+@pytest.mark.parametrize(
+    ("name", "code", "timeout_s"), [("segfault", "corrupt", 180), ("greedy", "corrupt", 180), ("hang", "timeout", 1.5)]
+)
 def test_a_crash_or_hang_is_tried_twice_and_fails_only_its_file(file, name, code, timeout_s):
     bad, good = file(name), file("good")
     with decoders(page_timeout_s=timeout_s) as pool, ThreadPoolExecutor(2) as threads:

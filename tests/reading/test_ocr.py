@@ -1,5 +1,6 @@
 from io import BytesIO
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -30,6 +31,25 @@ def test_a_turned_or_skewed_page_is_made_upright(read, engine, degrees):
     assert np.ptp([line.box.left for line in page.lines]) < 0.012
     assert texts(read(page.image)[0]) == WORDS
     assert Image.open(BytesIO(page.image)).width > Image.open(BytesIO(page.image)).height
+
+
+@pytest.mark.parametrize("degrees", [0, 180])
+def test_rows_stay_together_in_a_photo_from_one_side(read, degrees):
+    rows = [(f"Carton of envelopes, size {size}", f"{size}4.50") for size in range(11, 25)]
+
+    def draw(canvas):
+        canvas.setFont("Helvetica", 10)
+        for index, (item, price) in enumerate(rows):
+            canvas.drawString(20, 270 - 18 * index, item)
+            canvas.drawString(360, 270 - 18 * index, price)
+
+    flat = scan(draw, dpi=200)
+    width, height = flat.size
+    corners = np.float32([[0, 0], [width, 0], [width, height], [0, height]])
+    matrix = cv2.getPerspectiveTransform(corners, corners + np.float32([[0, 0], [0, 75], [0, -75], [0, 0]]))
+    photo = Image.fromarray(cv2.warpPerspective(np.asarray(flat), matrix, flat.size, borderValue=255))
+    [page] = read(encoded(photo.rotate(degrees), "PNG"))
+    assert [(row[0].text[-2:], row[-1].text) for row in page.rows] == [(item[-2:], price) for item, price in rows]
 
 
 @both_engines

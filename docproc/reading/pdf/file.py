@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
@@ -17,6 +18,7 @@ from docproc.reading.pdf.attachments import embedded_einvoice
 
 _DAMAGED = "The PDF is damaged or cut short."
 _LONGEST_SIDE = 16_000  # pixels
+_LARGE_PAGE = 4 * 595 * 842  # square points; A2
 
 
 class PdfFile:
@@ -53,6 +55,7 @@ class PdfFile:
                 for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
                     width, height = image.get_px_size()
                     check_size(width, height, self._max_megapixels)
+                _trim_if_mostly_empty(page)
                 yield page
         except pdfium.PdfiumError as error:
             raise UnreadableFileError("corrupt", f"Page {number} of the PDF is damaged.") from error
@@ -75,6 +78,23 @@ def render(page: pdfium.PdfPage, pixels: int, rotation: int, *, text: bool = Tru
     for item in hidden:
         raw.FPDFPageObj_SetIsActive(item, True)
     return np.array(bitmap.to_numpy()).reshape(bitmap.height, bitmap.width)
+
+
+def _trim_if_mostly_empty(page: pdfium.PdfPage) -> None:
+    """A letter in the corner of a poster would be drawn too small to read."""
+    if page.get_width() * page.get_height() <= _LARGE_PAGE:
+        return
+    drawing = render(page, 1_000_000, 0)
+    x, y, width, height = cv2.boundingRect((drawing < 250).astype(np.uint8))
+    if 0 < width * height < drawing.size / 5:
+        left, bottom, right, top = page.get_bbox()
+        step, margin = (right - left) / drawing.shape[1], max(width, height) / 10
+        page.set_cropbox(
+            max(left, left + (x - margin) * step),
+            max(bottom, top - (y + height + margin) * step),
+            min(right, left + (x + width + margin) * step),
+            min(top, top - (y - margin) * step),
+        )
 
 
 def _has_end_mark(path: Path) -> bool:

@@ -10,6 +10,8 @@ from typing import NamedTuple
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
+from docproc.reading.pdf.digits import swaps_digits
+
 _INVISIBLE = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
 _MOST_TILT = 2  # degrees
 _MOST_MISSHAPEN = 0.2  # of a font's characters
@@ -135,5 +137,10 @@ def _misshapen(character: str, rise: float, drop: float) -> bool:
 def _garbled_fonts(glyphs: list[Glyph]) -> set[int]:
     by_font = defaultdict(list)
     for glyph in glyphs:
-        by_font[glyph.font].append(glyph.misshapen)
-    return {font for font, misshapen in by_font.items() if statistics.fmean(misshapen) > _MOST_MISSHAPEN}
+        by_font[glyph.font].append(glyph)
+    return {
+        font
+        for font, own in by_font.items()
+        if statistics.fmean(glyph.misshapen for glyph in own) > _MOST_MISSHAPEN
+        or swaps_digits(font, {glyph.text for glyph in own})
+    }

@@ -10,37 +10,79 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 import pypdfium2 as pdfium
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from docproc.core.page import Box, Word
 from docproc.reading.geometry import Frame, Grey, page_box
 from docproc.reading.pdf.file import render
-from docproc.reading.pdf.glyphs import text_layer
+from docproc.reading.pdf.glyphs import Glyph, TextLayer, text_layer
 from docproc.reading.pdf.words import layer_words
 from docproc.reading.recognition import Engine, Recognition
 
 _PREVIEW_PIXELS, _OCR_PIXELS = 1_000_000, 4_500_000
 _LEAST_CONTRAST = 20  # grey levels
 _LETTER_AREA = 70  # preview pixels, at a usual size of print
+_WHOLE_PAGE = Box(0, 0, 1, 1)
 
 
 def read_pdf_page(page: pdfium.PdfPage, engine: Callable[[], Engine]) -> tuple[Recognition, bool]:
     """The page's words, and whether they are mainly those of its text layer."""
     layer = text_layer(page)
-    if words := layer_words(layer):
-        preview = render(page, _PREVIEW_PIXELS, layer.rotation)
-        bare = render(page, _PREVIEW_PIXELS, layer.rotation, text=False)
-        change = cv2.absdiff(preview, bare)
-        visible = [word for word in words if change[_area(word.box, bare)].max(initial=0) >= _LEAST_CONTRAST]
-        sound, unsound = _by_soundness(visible)
-        pictures = _pictures(bare)
-        if not _needs_whole_ocr(sound, unsound, pictures, bare):
-            found = Recognition(Frame(preview, 0), [], [])
-            if pictures or unsound:
-                found = engine().read(_unexplained(page, layer.rotation, pictures, unsound), straighten=False)
-            added = [word for word in _clear_of(found.words, sound) if _is_print(word)]
-            return Recognition(Frame(preview, 0), sound + added, _clear_of(found.second_reading, sound)), True
+    if layer.glyphs and (result := _read_with_layer(page, layer, engine)):
+        return result
     return engine().read(render(page, _OCR_PIXELS, page.get_rotation()), straighten=True), False
+
+
+def _read_with_layer(
+    page: pdfium.PdfPage, layer: TextLayer, engine: Callable[[], Engine]
+) -> tuple[Recognition, bool] | None:
+    """None if the layer is of no use."""
+    preview = render(page, _PREVIEW_PIXELS, layer.rotation)
+    bare = render(page, _PREVIEW_PIXELS, layer.rotation, text=False)
+    change = np.asarray(cv2.absdiff(preview, bare), np.uint8)
+    words = layer_words(layer, lambda glyph: bool(change[_core(glyph, change.shape[0] / layer.height)].any()))
+    visible = [word for word in words if change[_area(word.box, bare)].max(initial=0) >= _LEAST_CONTRAST]
+    sound, unsound = _by_soundness(visible)
+    pictures = _pictures(bare)
+    may_be_scan = _pixels_within(pictures, bare) > 3 * _LETTER_AREA * _characters(sound)
+    # Where a stamp lies over text that is hidden behind a scan, that text seems visible.
+    if _characters(sound) <= _characters(unsound) or (may_be_scan and len(visible) < 0.75 * len(words)):
+        return None
+    if not pictures and not unsound:
+        return Recognition(Frame(preview, 0), sound, []), True
+
+    sheet = _unexplained(page, layer.rotation, [_WHOLE_PAGE] if may_be_scan else pictures, unsound)
+    found = engine().read(sheet, straighten=may_be_scan)
+    if may_be_scan and 2 * _characters(found.words) > _characters(sound):
+        # The text is a stamp on the scan, or was typed into a scanned form.
+        is_parallel = math.cos(found.frame.angle) > 0.9
+        typed = [replace(word, box=found.frame.carried(word.box)) for word in sound if is_parallel]
+        return _joined(found, typed), False
+    if not found.frame.is_the_image:
+        found = engine().read(sheet, straighten=False)
+    return _joined(
+        Recognition(Frame(preview, 0), list(filter(_is_print, found.words)), found.second_reading), sound
+    ), True
+
+
+def _joined(found: Recognition, exact: list[Word]) -> Recognition:
+    return Recognition(found.frame, exact + _clear_of(found.words, exact), _clear_of(found.second_reading, exact))
+
+
+def _characters(words: list[Word]) -> int:
+    return sum(len(word.text) for word in words)
+
+
+def _core(glyph: Glyph, scale: float) -> tuple[slice, slice]:
+    """The pixels that any digit marks, and its neighbours do not."""
+    top, bottom = glyph.baseline - 0.45 * glyph.size, glyph.baseline - 0.15 * glyph.size
+    margin = 0.25 * (glyph.right - glyph.left)
+
+    def span(start: float, end: float) -> slice:
+        return slice(max(0, int(start * scale)), max(0, int(end * scale) + 1))
+
+    return span(top, bottom), span(glyph.left + margin, glyph.right - margin)
 
 
 def _area(box: Box, image: Grey) -> tuple[slice, slice]:
@@ -95,15 +137,11 @@ def _pictures(bare: Grey) -> list[Box]:
     return boxes
 
 
-def _needs_whole_ocr(sound: list[Word], unsound: list[Word], pictures: list[Box], bare: Grey) -> bool:
-    """Whether the sound text is the lesser part, such as a stamp on a scan, which may be skewed or turned."""
-    characters = sum(len(word.text) for word in sound)
-    if characters <= sum(len(word.text) for word in unsound):
-        return True
-    pictured = np.zeros_like(bare)
-    for box in pictures:
-        pictured[_area(box, bare)] = 1
-    return characters < 200 and int(np.count_nonzero(pictured)) > 4 * _LETTER_AREA * characters
+def _pixels_within(boxes: list[Box], image: Grey) -> int:
+    covered = np.zeros_like(image)
+    for box in boxes:
+        covered[_area(box, image)] = 1
+    return int(np.count_nonzero(covered))
 
 
 def _unexplained(page: pdfium.PdfPage, rotation: int, pictures: list[Box], unsound: list[Word]) -> Grey:

@@ -3,7 +3,8 @@
 import itertools
 import statistics
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from string import digits
 
 from docproc.core.page import Word
 from docproc.reading.geometry import page_box
@@ -18,9 +19,10 @@ _LEAST_TRACKING = 0.08
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 
 
-def layer_words(layer: TextLayer) -> list[Word]:
-    """A word whose characters cannot be trusted has confidence 0."""
-    return [_word(glyphs, layer) for run in _runs(_without_overprint(layer.glyphs)) for glyphs in _split(run)]
+def layer_words(layer: TextLayer, is_seen: Callable[[Glyph], bool]) -> list[Word]:
+    """A word has confidence 0 if its characters cannot be trusted, or a digit of it is painted over or cut off."""
+    runs = _runs(_without_overprint(layer.glyphs))
+    return [_word(glyphs, layer, is_seen) for run in runs for glyphs in _split(run)]
 
 
 def _without_overprint(glyphs: list[Glyph]) -> Iterator[Glyph]:
@@ -73,10 +75,13 @@ def _split(run: list[Glyph]) -> list[list[Glyph]]:
     return words
 
 
-def _word(glyphs: list[Glyph], layer: TextLayer) -> Word:
+def _word(glyphs: list[Glyph], layer: TextLayer, is_seen: Callable[[Glyph], bool]) -> Word:
     text = unicodedata.normalize("NFC", "".join(glyph.text for glyph in glyphs).translate(_LIGATURES))
     size, baseline = max(glyph.size for glyph in glyphs), glyphs[0].baseline
     top, bottom = baseline - _ASCENT * size, baseline + _DESCENT * size
-    garbled = any(glyph.font in layer.garbled_fonts or is_unmapped(glyph.text) for glyph in glyphs)
+    is_sound = not any(
+        glyph.font in layer.garbled_fonts or is_unmapped(glyph.text) or (glyph.text in digits and not is_seen(glyph))
+        for glyph in glyphs
+    )
     box = page_box(glyphs[0].left, top, glyphs[-1].right, bottom, layer.width, layer.height)
-    return Word(text, box, 0.0 if garbled else 1.0)
+    return Word(text, box, float(is_sound))

@@ -38,7 +38,7 @@ class PpOcr:
                 lines, strips, angle = flipped, [strip.flipped() for strip in strips], angle + math.pi
         lines = {strip: lines[strip] if strip in lines else self._line(image, strip) for strip in strips}
 
-        frame = Frame(image, angle)
+        frame = Frame.fitted(image, angle, strips) if straighten else Frame(image, 0)
         level = {strip: tokens for strip, tokens in lines.items() if math.cos(strip.angle - angle) > 0.7}
         return Recognition(frame, _words(level, frame), _words(self._reread(image, level), frame))
 

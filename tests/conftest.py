@@ -38,10 +38,15 @@ def _own_home(_session_home, tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def books(tmp_path):
+def new_books(tmp_path_factory):
     from tests.drafts import Books
 
-    return Books(tmp_path / "home")
+    return lambda **settings: Books(tmp_path_factory.mktemp("books"), **settings)
+
+
+@pytest.fixture
+def books(new_books):
+    return new_books()
 
 
 @pytest.fixture(scope="session")

@@ -2,28 +2,34 @@
 
 import hashlib
 import sqlite3
+import time
 import uuid
 from contextlib import closing
 from datetime import UTC, date, datetime
+from decimal import Decimal
 from pathlib import Path
 
 import msgspec
+import psycopg
 from msgspec.structs import replace
 
 from docproc.core.page import Box
 from docproc.core.record import Field, Reading, Reason
 from docproc.core.rules import Context
 from docproc.core.settings import Settings
-from docproc.pipeline.publish import publish
+from docproc.pipeline.publish import load_shards
+from docproc.pipeline.report import report
 from docproc.pipeline.selection import Selection
-from docproc.pipeline.shard import ReadFile, Understood, save
-from docproc.pipeline.understand import draft
+from docproc.pipeline.shard import ReadFile, Understood
+from docproc.pipeline.understand import draft, rejected
 from docproc.storage.source import SourceFile
 from docproc.storage.store import open_store
 from docproc.storage.warehouse.changes import finish_run, last_change
 from docproc.storage.warehouse.database import Warehouse
 from docproc.storage.warehouse.records import current_records
 from docproc.storage.warehouse.runs import Run, start_run
+from docproc.storage.warehouse.wanted import Wanted
+from docproc.validation.verdict import judge
 
 CONTEXT = Context(date(2026, 4, 1), Settings())
 DOUBT = Reason("doubtful_cut", "it may go on overleaf")
@@ -65,6 +71,11 @@ def file(name, *readings, content=None, day=1):
     return read, drafts
 
 
+def unreadable(name, code="corrupt", **changes):
+    read = replace(file(name)[0], rejection=Reason(code, "It is so."), **changes)
+    return read, [rejected(read, read.rejection)]
+
+
 def record(reading, name="a.pdf"):
     return file(name, reading)[1][0]
 
@@ -87,28 +98,36 @@ class Books:
         run = Run(location, files, 0, 0, "0", "{}", location, selection, extractor=extractor)
         return self.write(lambda connection: start_run(connection, replace(run, known_until=last_change(connection))))
 
-    def publish(self, run_id, *files):
-        store, key = open_store(self.settings), f"shards/{uuid.uuid4().hex}"
-        save(store, key, Understood(list(files)))
+    def publish(self, run_id, *files, key=None):
+        """With the verdicts of `extract`, which a property test holds equal to the suite's at a tenth of the cost."""
+        judged = [(read, [judge(each, read.context(self.settings)) for each in drafts]) for read, drafts in files]
         with Warehouse(self.settings) as warehouse:
-            publish([key], run_id, store, warehouse, self.settings)
+            load_shards({key or uuid.uuid4().hex: Understood(judged)}, run_id, warehouse, time.monotonic())
+
+    def report(self, run_id):
+        with Warehouse(self.settings) as warehouse:
+            return report(run_id, open_store(self.settings), warehouse, self.settings)
 
     def finish(self, run_id):
         self.write(lambda connection: finish_run(connection, run_id))
 
     def run(self, *files, **options):
-        run_id = self.start(**options)
+        run_id = self.start(files=len(files), **options)
         self.publish(run_id, *files)
         self.finish(run_id)
+        return run_id
 
-    def records(self):
+    def records(self, **wanted):
         with Warehouse(self.settings) as warehouse, warehouse.snapshot() as connection:
-            return list(current_records(connection))
+            return list(current_records(connection, *Wanted(**wanted).conditions()))
 
     def statuses(self):
         return {record.source: (record.status, *codes(record)) for record in self.records()}
 
     def query(self, sql):
-        """As the sqlite3 shell would, with none of docproc's code."""
-        with closing(sqlite3.connect(self.path)) as connection, connection:
-            return connection.execute(sql).fetchall()
+        """As the database's own shell would, with none of docproc's code. Decimals are text, as SQLite gives them."""
+        url = self.settings.warehouse
+        with closing(psycopg.connect(url) if url else sqlite3.connect(self.path)) as connection, connection:
+            cursor = connection.execute(sql)
+            rows = cursor.fetchall() if cursor.description else []
+        return [tuple(f"{value:f}" if isinstance(value, Decimal) else value for value in row) for row in rows]

@@ -57,7 +57,9 @@ def ocr(path: str, output_format: str, settings: Settings) -> None:
     files, engine = list_files([path], settings.home).files, choose_engine(settings)
     mention_fallback(engine)
     with reading(files, engine, settings) as results:
-        file, pages = next(results)
+        (file, pages), *others = results
+        if others:
+            raise UsageError(f"{path} holds {len(others) + 1:,} files; ocr reads one")
         if file.rejection:
             raise DocprocError(f"{file.file.source} is rejected as {file.rejection.code}. {file.rejection.message}")
         if output_format == "hocr":

@@ -2,7 +2,7 @@
 
 import signal
 import sys
-from datetime import datetime
+from datetime import date, datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -36,10 +36,17 @@ class OcrFormat(StrEnum):
 
 class ExportFormat(StrEnum):
     JSONL = "jsonl"
+    CSV = "csv"
+    XLSX = "xlsx"
+    PARQUET = "parquet"
 
 
 def _day(description: str) -> Any:  # noqa: ANN401
     return Option(metavar="YYYY-MM-DD", formats=["%Y-%m-%d"], help=description)
+
+
+def _days(since: datetime | None, until: datetime | None) -> tuple[date | None, date | None]:
+    return since.date() if since else None, until.date() if until else None
 
 
 def _print_version(wanted: bool) -> None:
@@ -75,8 +82,7 @@ def run(
     from docproc.cli import warehouse
     from docproc.pipeline.selection import Selection
 
-    days = since.date() if since else None, until.date() if until else None
-    warehouse.run(source, Selection(*days, prefix, reprocess, retry_rejected, dry_run), settings)
+    warehouse.run(source, Selection(*_days(since, until), prefix, reprocess, retry_rejected, dry_run), settings)
 
 
 @app.command()
@@ -123,13 +129,26 @@ def status(settings: Settings) -> None:
 @with_settings("home")
 def export(
     settings: Settings,
-    format: Annotated[ExportFormat, Option(help="jsonl is one record a line.")] = ExportFormat.JSONL,
+    format: Annotated[ExportFormat | None, Option(help="Default: by the ending of --output, else jsonl.")] = None,
     output: Annotated[Path | None, Option(metavar="FILE", help="Instead of standard output.")] = None,
+    status: Annotated[list[str] | None, Option(metavar="STATUS,...", help="Only these, such as accepted.")] = None,
+    since: Annotated[datetime | None, _day("Only documents issued on this day or later.")] = None,
+    until: Annotated[datetime | None, _day("Only documents issued on this day or earlier.")] = None,
+    line_items: Annotated[bool, Option("--line-items", help="A row for each line, not each document.")] = False,
+    after: Annotated[
+        int | None,
+        Option(metavar="CURSOR", min=0, help="Only what is new or changed since the export that gave it. First: 0."),
+    ] = None,
+    cursor_file: Annotated[Path | None, Option(metavar="FILE", help="Keeps that cursor between exports.")] = None,
 ) -> None:
     """Write the warehouse's current records."""
-    from docproc.cli import warehouse
+    from docproc.cli.export import export, statuses_in
+    from docproc.storage.warehouse.wanted import Wanted
 
-    warehouse.export(output, settings)
+    ending = output.suffix[1:].lower() if output else ""
+    format = format or next((each for each in ExportFormat if each == ending), ExportFormat.JSONL)
+    wanted = Wanted(statuses_in(status or ()), *_days(since, until), after)
+    export(wanted, format, line_items, output, cursor_file, settings)
 
 
 @app.command()

@@ -18,6 +18,10 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
+def say_no_warehouse(name: str) -> None:
+    say(f"There is no warehouse at {name} yet. Start with `docproc run FOLDER`.")
+
+
 def json_line(value: object) -> bytes:
     return msgspec.json.encode(value) + b"\n"
 

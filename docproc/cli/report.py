@@ -31,8 +31,11 @@ def print_run(run_id: int, run: Run, summary: Summary, report: Report | None, wa
     inside = f" ({summary.members:,} more in archives and mails)" if summary.members else ""
     new = f"{counted(summary.files, 'file')}{inside}, {counted(summary.pages, 'page')}"
     skipped = _skipped(run, run.files_new - summary.files, summary.ignored_members)
-    _print(f"Run {run_id}: {new if summary.files else 'nothing new'}.{skipped}")
+    nothing = "nothing new" if skipped else f"nothing new, as there are no files in {run.source}"
+    _print(f"Run {run_id}: {new if summary.files else nothing}.{skipped}")
     _print_summary(summary)
+    if report and (kept := report.counts["not_current"]):
+        _print(f"\nAnd {counted(kept, 'document')} with a surer booked reading, or one by a later run, which stays.")
     if run.ocr_fallback:
         _print(f"\nScans were read with Tesseract: {run.ocr_fallback}.")
     for alert in report.alerts if report else ():
@@ -61,7 +64,7 @@ def _skipped(run: Run, superseded: int = 0, ignored_members: int = 0) -> str:
 def print_status(summary: Summary, runs: Sequence[PastRun], warehouse: str) -> None:
     _print(f"Warehouse {warehouse}: {counted(summary.files, 'file')}, {counted(summary.pages, 'page')}.")
     _print_summary(summary)
-    _print_table(("Run", "Source", "Started (UTC)", "New files", "OCR", "Finished"), map(_run_row, runs))
+    _print_table(("Run", "Source", "Started (UTC)", "New files", "OCR", "Finished", "Alerts"), map(_run_row, runs))
 
 
 def _print_summary(summary: Summary) -> None:
@@ -92,7 +95,8 @@ def _doubtful_row(record: Record) -> tuple[str, ...]:
 def _run_row(run: PastRun) -> tuple[str, ...]:
     engine = f"{run.ocr_engine} (fallback)" if run.ocr_fallback else run.ocr_engine or ""
     finished = f"in {(run.finished_at - run.started_at).total_seconds():,.0f} s" if run.finished_at else "no"
-    return str(run.run_id), run.source, f"{run.started_at:%Y-%m-%d %H:%M}", f"{run.files_new:,}", engine, finished
+    started = f"{run.started_at:%Y-%m-%d %H:%M}"
+    return str(run.run_id), run.source, started, f"{run.files_new:,}", engine, finished, ", ".join(run.alerts)
 
 
 def _print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

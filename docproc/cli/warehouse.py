@@ -1,18 +1,10 @@
-"""The commands that use the warehouse: run, status and export."""
-
-import contextlib
-import os
-import sys
-from collections.abc import Iterator
-from pathlib import Path
-from typing import IO
+"""The commands that use the warehouse: run, prune and status."""
 
 from rich.progress import Progress
 
-from docproc.cli.output import counted, json_line, say
+from docproc.cli.output import counted, say, say_no_warehouse
 from docproc.cli.progress import fail_if_unlisted, mention_fallback, progress_bars
 from docproc.cli.report import print_dry_run, print_run, print_status
-from docproc.core.errors import UsageError
 from docproc.core.settings import Settings
 from docproc.pipeline import run as job
 from docproc.pipeline.plan import Manifest
@@ -20,7 +12,6 @@ from docproc.pipeline.prune import prune as prune_store
 from docproc.pipeline.selection import Selection
 from docproc.storage.store import open_store
 from docproc.storage.warehouse.database import Warehouse
-from docproc.storage.warehouse.records import current_records
 from docproc.storage.warehouse.summary import latest_runs, summarise
 
 
@@ -71,47 +62,8 @@ def prune(older_than_days: float, dry_run: bool, settings: Settings) -> None:
 
 def status(settings: Settings) -> None:
     with Warehouse(settings) as warehouse:
-        if _exists(warehouse):
+        if warehouse.exists():
             with warehouse.snapshot() as connection:
                 print_status(summarise(connection), latest_runs(connection), warehouse.name)
-
-
-def export(output: Path | None, settings: Settings) -> None:
-    if output and (output.is_dir() or not output.parent.is_dir()):
-        raise UsageError(f"--output {output} must name a file in a folder that exists")
-    with Warehouse(settings) as warehouse:
-        if not _exists(warehouse):
-            return
-        count = 0
-        with _destination(output) as file, warehouse.snapshot() as connection:
-            for record in current_records(connection):
-                file.write(json_line(record))
-                count += 1
-            file.flush()
-    if output:
-        say(f"Wrote {counted(count, 'record')} to {output}.")
-
-
-def _exists(warehouse: Warehouse) -> bool:
-    if not (exists := warehouse.exists()):
-        say(f"There is no warehouse at {warehouse.name} yet. Start with `docproc run FOLDER`.")
-    return exists
-
-
-@contextlib.contextmanager
-def _destination(output: Path | None) -> Iterator[IO[bytes]]:
-    """An earlier export is replaced only by a whole one."""
-    if output is None:
-        yield sys.stdout.buffer
-    elif output.exists() and not output.is_file():  # a pipe or a device
-        with output.open("wb") as file:
-            yield file
-    else:
-        output = output.resolve()
-        partial = output.with_name(f".docproc-{os.getpid()}.partial")
-        try:
-            with partial.open("wb") as file:
-                yield file
-            partial.replace(output)
-        finally:
-            partial.unlink(missing_ok=True)
+        else:
+            say_no_warehouse(warehouse.name)

@@ -13,6 +13,7 @@ from docproc.pipeline.shard import Pins, Planned, Understood, load, new_shard
 from docproc.pipeline.sharding import divide
 from docproc.storage.source import SourceFile
 from docproc.storage.store import FolderStore
+from docproc.storage.temporary import temporary_folder
 from docproc.validation.verdict import judge
 
 
@@ -26,8 +27,8 @@ def extract_records(
 ) -> Generator[Record, None, None]:
     """In the order of the files."""
     with (
-        tempfile.TemporaryDirectory(prefix="docproc-") as scratch,
-        Runner(pins, settings, Path(scratch), in_process=in_process, on_read=on_read) as runner,
+        temporary_folder() as scratch,
+        Runner(pins, settings, scratch, in_process=in_process, on_read=on_read) as runner,
     ):
         # Each shard has a store of its own, which goes as soon as its records are out.
         folders: dict[str, Path] = {}

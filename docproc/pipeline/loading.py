@@ -10,10 +10,10 @@ from docproc.pipeline.shard import ReadFile
 from docproc.pipeline.understand import PROCESSING_ERROR
 from docproc.storage.warehouse import ledger
 from docproc.storage.warehouse.records import insert_record, values_digest
-from docproc.storage.warehouse.runs import KnownFile, known_files, load_run, note_unchanged, use_the_same_models
+from docproc.storage.warehouse.runs import KnownFile, known_files, load_run, note_unchanged, read_alike
 from docproc.validation.accounts import with_account_checked
-from docproc.validation.duplicates import link_keys
-from docproc.validation.replacement import Successor, succeed
+from docproc.validation.duplicates import link_keys, settle
+from docproc.validation.replacement import Successor, held_if_once_a_copy, succeed
 
 Judged = tuple[ReadFile, list[Record]]
 
@@ -26,7 +26,7 @@ class Loader:
         self._run = load_run(connection, run_id)
         self._selection = msgspec.json.decode(self._run.selection, type=Selection)
         self._accounts: dict[tuple[str | None, str | None], set[str]] = {}
-        self.changed_locations: list[str] = []
+        self._changed_locations: list[str] = []
 
     def load(self, files: list[Judged]) -> bool:
         """A listed file, followed by its members if it has any. Returns whether it was news."""
@@ -38,13 +38,15 @@ class Loader:
         for member in members:
             if self._is_news(member[0], before := known.get(member[0].file.location)):
                 self._load([member], before)
-        if listed.file.location in known:
-            present = {file.file.location for file, _ in members}
-            for location in ledger.members_of(self._connection, listed.file.location) - present:
-                booked = ledger.booked_at(self._connection, location)
-                ledger.retire_file(self._connection, location, keeping=[record.id for record in booked])
-                self.changed_locations.append(location)
         return True
+
+    def settle(self) -> None:
+        """Compare what was loaded with the other documents. It ends the transaction's work."""
+        entries = ledger.related_entries(self._connection, self._changed_locations)
+        standings = settle(entries)
+        for entry in entries:
+            if standings[entry.id] != entry.standing:
+                ledger.change_standing(self._connection, entry, standings[entry.id], self._run_id)
 
     def _is_news(self, file: ReadFile, before: KnownFile | None) -> bool:
         """Of two runs that publish one file, the later planned wins, unless it would only repeat the other's rows."""
@@ -56,7 +58,7 @@ class Loader:
         is_due = before.try_again or selection.reprocess or (selection.retry_rejected and before.has_rejection)
         if is_due or not _has_the_same_bytes(file, before):
             return True
-        if not use_the_same_models(self._connection, before.run_id, self._run_id):
+        if not read_alike(self._connection, before.run_id, self._run_id):
             return True
         note_unchanged(self._connection, file.file, file.content_hash, last_run_id=self._run_id)
         return False
@@ -65,11 +67,16 @@ class Loader:
         """The first of the files. The others are its members, whose faults are reasons to open it again."""
         connection, (file, records) = self._connection, files[0]
         location, is_reread = file.file.location, before is not None and _has_the_same_bytes(file, before)
-        booked = ledger.booked_at(connection, location) if before else []
-        successors = succeed(booked, [self._with_account_checked(record) for record in records], is_reread)
-        staying = {record.id for record in booked} - {successor.replaces for successor in successors}
-        earlier = ledger.histories_at(connection, location) if before else {}
+        successors = [Successor(self._with_account_checked(record)) for record in records]
+        earlier: dict[str, ledger.History] = {}
+        staying: set[str] = set()
         if before:
+            booked, copies = ledger.booked_at(connection, location), ledger.copies_at(connection, location)
+            successors = succeed(booked, [held_if_once_a_copy(each.record, copies) for each in successors], is_reread)
+            earlier = ledger.histories_at(connection, location)
+            staying = {record.id for record in booked} - {successor.replaces for successor in successors}
+            if file.try_again:  # nothing was read that could take the place of its documents
+                staying |= {identity for identity, history in earlier.items() if history.own_status != Status.REJECTED}
             ledger.retire_file(connection, location, keeping=staying)
         file_key = ledger.insert_file(
             connection,
@@ -97,7 +104,7 @@ class Loader:
                 **link_keys(record),
                 **(_inheritance(successor, earlier) if is_current else {}),
             )
-        self.changed_locations.append(location)
+        self._changed_locations.append(location)
 
     def _with_account_checked(self, record: Record) -> Record:
         if "iban" not in record.fields:
@@ -120,10 +127,10 @@ def _inheritance(successor: Successor, earlier: dict[str, ledger.History]) -> di
     if history is None:
         return {}
     # Under a new id, another export of a booked document would be posted a second time.
-    is_renamed = successor.replaces not in (None, record.id)
-    if history.own_status != record.status or not (is_renamed or history.digest == values_digest(record)):
+    is_renamed = successor.replaces is not None and history.first_id != record.id
+    if not is_renamed and (history.own_status, history.digest) != (record.status, values_digest(record)):
         history = replace(history, change=None, status=record.status.value, duplicate_of=None)
-    kept = ("is_settled", "change", "status", "duplicate_of")
+    kept = ("first_id", "is_settled", "change", "status", "duplicate_of")
     booking = history.booked_in_change if successor.replaces else None
     return {**{name: getattr(history, name) for name in kept}, "booked_in_change": booking}
 

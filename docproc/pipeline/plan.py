@@ -23,7 +23,7 @@ from docproc.storage.warehouse.database import Warehouse
 from docproc.storage.warehouse.runs import KnownFile, Run, known_files, note_unchanged, start_run
 
 # Recorded with each run, because they change its outcomes. The others may hold passwords.
-_RECORDED_SETTINGS = ("country", "currency", "own_companies", "min_confidence")
+_RECORDED_SETTINGS = ("country", "currency", "own_companies", "min_confidence", "embedded_xml")
 _QUIET_S = 1.0  # a file that has not changed for this long is taken to be whole
 
 Divider = Callable[[Sequence[SourceFile]], Iterable[list[SourceFile]]]

@@ -1,16 +1,25 @@
 """Retention: removing old objects from the store. The warehouse and the sources are left alone."""
 
+import re
 import time
+from itertools import islice
 from typing import NamedTuple
 
 from docproc.core.errors import UsageError
 from docproc.core.settings import Settings
+from docproc.pipeline.cores import in_threads
 from docproc.pipeline.read import scratch_folder
 from docproc.storage.store import FolderStore, Store
 from docproc.storage.warehouse.database import Warehouse
 from docproc.storage.warehouse.summary import contents_in_review
 
 _DAY_S = 24 * 3600
+_AT_ONCE, _THREADS = 1000, 8
+# The store's folder or bucket may hold other things as well.
+_OWN_KEY = re.compile(
+    r"pages/.+/[0-9a-f]{64}/\d+|shards/[0-9a-f]{32}\.\w+|reports/run-\d+\.html|scratch/docproc-.+"
+    r"|.*/\.[0-9a-f]{32}\.partial"
+)
 
 
 class Pruned(NamedTuple):
@@ -28,9 +37,10 @@ def prune(older_than_days: float, store: Store, warehouse: Warehouse, settings: 
     places = [(store, "pages"), (store, "shards"), (store, "reports"), (FolderStore(scratch.parent), scratch.name)]
     objects = size = 0
     for place, folder in places:
-        for item in place.items(folder):
-            if item.modified_s < cutoff and needed.isdisjoint(item.key.split("/")):
-                if not dry_run:
-                    place.delete(item.key)
-                objects, size = objects + 1, size + item.size
+        old = (item for item in place.items(folder) if item.modified_s < cutoff and _OWN_KEY.fullmatch(item.key))
+        unneeded = (item for item in old if needed.isdisjoint(item.key.split("/")))
+        while batch := list(islice(unneeded, _AT_ONCE)):
+            if not dry_run:
+                list(in_threads(place.delete, (item.key for item in batch), _THREADS))
+            objects, size = objects + len(batch), size + sum(item.size for item in batch)
     return Pruned(objects, size)

@@ -1,7 +1,7 @@
 """The last step: validate the drafts, load them, and settle which of any copies is booked."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from msgspec.structs import replace
@@ -11,16 +11,20 @@ from docproc.core.settings import Settings
 from docproc.pipeline.loading import Loader
 from docproc.pipeline.shard import Understood, load
 from docproc.storage.store import Store
-from docproc.storage.warehouse import ledger
 from docproc.storage.warehouse.database import Warehouse
 from docproc.storage.warehouse.runs import PublishedShard, is_published, note_published
-from docproc.validation.duplicates import settle
 
 
 def publish(keys: Sequence[str], run_id: int, store: Store, warehouse: Warehouse, settings: Settings) -> int:
     """Publish shards in one transaction, and return their number of listed files. Doing it again changes nothing."""
     started = time.monotonic()
-    shards = dict(zip(keys, _validated([load(store, key, Understood) for key in keys], settings), strict=True))
+    shards = _validated([load(store, key, Understood) for key in keys], settings)
+    load_shards(dict(zip(keys, shards, strict=True)), run_id, warehouse, started)
+    return sum(file.file.container is None for shard in shards for file, _ in shard.files)
+
+
+def load_shards(shards: Mapping[str, Understood], run_id: int, warehouse: Warehouse, started: float) -> None:
+    """Their records have their verdicts. `started` is when publishing them began, by the monotonic clock."""
 
     def load_and_settle(connection: Connection) -> None:
         loader = Loader(connection, run_id)
@@ -29,18 +33,13 @@ def publish(keys: Sequence[str], run_id: int, store: Store, warehouse: Warehouse
             for key, shard in shards.items()
             if not is_published(connection, run_id, key)
         }
-        entries = ledger.related_entries(connection, loader.changed_locations)
-        standings = settle(entries)
-        for entry in entries:
-            if standings[entry.id] != entry.standing:
-                ledger.change_standing(connection, entry, standings[entry.id], run_id)
-        publish_s = (time.monotonic() - started) / len(keys)
+        loader.settle()
+        publish_s = (time.monotonic() - started) / len(shards)
         for key, loaded in outcomes.items():
             times = shards[key].read_s, shards[key].understand_s, publish_s
             note_published(connection, run_id, key, PublishedShard(loaded.count(True), loaded.count(False), *times))
 
     warehouse.write(load_and_settle)
-    return sum(file.file.container is None for shard in shards.values() for file, _ in shard.files)
 
 
 def _validated(shards: list[Understood], settings: Settings) -> list[Understood]:

@@ -1,6 +1,7 @@
 """The second step: put the pages of each file in the page cache. No later step opens a source."""
 
 import contextlib
+import functools
 import os
 import stat
 import tempfile
@@ -128,16 +129,9 @@ class FileReader:
 
     @contextlib.contextmanager
     def _scratch_folder(self) -> Iterator[Path]:
-        def create() -> tempfile.TemporaryDirectory[str]:
-            self._scratch.mkdir(parents=True, exist_ok=True)
-            return tempfile.TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True)
-
+        create = functools.partial(tempfile.TemporaryDirectory, dir=self._scratch, ignore_cleanup_errors=True)
         with retried(create, OSError, f"Cannot write to {self._scratch}") as folder:
             yield Path(folder)
-
-
-def read_file(file: SourceFile, store: Store, decoders: Decoders) -> ReadFile:
-    return FileReader(decoders, Settings(), Path(tempfile.gettempdir())).read(file, store)[-1]
 
 
 def _for_the_next_run(file: SourceFile, cause: str) -> ReadFile:

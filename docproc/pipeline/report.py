@@ -53,6 +53,7 @@ def _counts(figures: Figures) -> dict[str, int]:
         "members": figures.members,
         "ignored_members": figures.ignored_members,
         "pages": figures.pages,
+        "not_current": figures.not_current,
         **{status.value: figures.statuses[status] for status in Status},
     }
 

@@ -17,6 +17,7 @@ from docproc.pipeline.shard import Pins, discard
 from docproc.pipeline.sharding import divide
 from docproc.storage.faults import StorageError
 from docproc.storage.store import Store, open_store
+from docproc.storage.temporary import temporary_folder
 from docproc.storage.warehouse.changes import finish_run
 from docproc.storage.warehouse.database import Warehouse
 
@@ -60,7 +61,10 @@ def run(
 def _process(
     run_id: int, keys: list[str], pins: Pins, store: Store, warehouse: Warehouse, settings: Settings, progress: Progress
 ) -> None:
-    with Runner(pins, settings, scratch_folder(settings), on_read=progress.read_one) as runner:
+    with (
+        temporary_folder(scratch_folder(settings)) as scratch,
+        Runner(pins, settings, scratch, on_read=progress.read_one) as runner,
+    ):
         runner.start(Shard(key, store) for key in keys)
         ready: list[str] = []
         next_publishing = 0.0

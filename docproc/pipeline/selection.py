@@ -34,15 +34,18 @@ class Selection(Struct, frozen=True, omit_defaults=True):
 
 def split_source(source: str) -> tuple[str, re.Pattern[str]]:
     """What to list, and what finds a file's day in its path. `in/%d.%m.%Y` lists `in/`."""
-    if not all(source.count(directive) == 1 for directive in _DIRECTIVES):
+    if "%Y" not in source:
         return source, _DATED_FOLDERS
+    if not all(source.count(directive) == 1 for directive in _DIRECTIVES):
+        raise UsageError(f"{source}: a date pattern has each of %Y, %m and %d once")
     start = source.rfind("/", 0, min(map(source.index, _DIRECTIVES))) + 1
     pieces = re.split("(%[Ymd])", source[start:])
     return source[:start] or ".", re.compile("".join(_DIRECTIVES.get(piece, re.escape(piece)) for piece in pieces))
 
 
 def day_in(path: str, pattern: re.Pattern[str]) -> date | None:
-    for match in pattern.finditer(path):
+    """The last in the path: the folders further up say less about a file."""
+    for match in reversed(list(pattern.finditer(path))):
         with contextlib.suppress(ValueError):
             return date(int(match["year"]), int(match["month"]), int(match["day"]))
     return None

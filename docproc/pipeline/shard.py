@@ -1,5 +1,6 @@
 """What the steps hand to one another. It lies in the store, so that only a shard's key need pass between them."""
 
+import re
 import uuid
 from collections.abc import Iterator
 from typing import TypeVar
@@ -7,6 +8,7 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
+from docproc.core.errors import UsageError
 from docproc.core.page import Page
 from docproc.core.record import Reason, Record
 from docproc.core.rules import Context
@@ -74,16 +76,19 @@ class Understood(Struct, frozen=True):
 Stage = TypeVar("Stage", Planned, Read, Understood)
 
 
-def pin_model(name_or_path: str) -> Model:
+def pin_model(given: str) -> Model:
+    """A name or a folder. One that ends in a version's hash, as a run records it, must be that very version."""
+    name_or_path = re.sub(r"@[0-9a-f]{12}$", "", given)
     folder = model_folder(name_or_path)
-    return Model(folder.name if folder.parent == SHIPPED_MODELS else str(folder), model_version(folder))
+    version = model_version(folder)
+    if not version.endswith(given.removeprefix(name_or_path)):
+        raise UsageError(f"{given} was asked for, but {folder} holds {version}")
+    return Model(folder.name if folder.parent == SHIPPED_MODELS else str(folder), version)
 
 
 def pin(settings: Settings) -> Pins:
-    classifier, extractor = pin_model(settings.classifier), pin_model(settings.extractor)
-    long = settings.long_classifier
-    is_missing = long == Settings().long_classifier and not (SHIPPED_MODELS / long).is_dir()
-    return Pins(choose_engine(settings), classifier, extractor, None if is_missing else pin_model(long))
+    models = [pin_model(name) for name in (settings.classifier, settings.extractor, settings.long_classifier)]
+    return Pins(choose_engine(settings), *models)
 
 
 def new_shard(store: Store, planned: Planned) -> str:

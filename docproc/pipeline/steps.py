@@ -27,6 +27,7 @@ from docproc.pipeline.sharding import balance
 from docproc.pipeline.understand import understand as understand_shard
 from docproc.reading.engines import EngineChoice, choose_engine
 from docproc.storage.store import open_store
+from docproc.storage.temporary import temporary_folder
 from docproc.storage.warehouse.database import Warehouse
 
 _NEW_FILES = Selection()
@@ -59,8 +60,8 @@ def read(key: str, settings: Settings) -> int:
     """Returns the shard's number of pages."""
     store, workers = open_store(settings), worker_count(settings)
     engine = _engine_here(load(store, key, Planned).pins.engine, settings)
-    with Decoders(engine, settings, workers) as decoders:
-        return read_shard(key, store, FileReader(decoders, settings, scratch_folder(settings)), threads=workers + 1)
+    with temporary_folder(scratch_folder(settings)) as scratch, Decoders(engine, settings, workers) as decoders:
+        return read_shard(key, store, FileReader(decoders, settings, scratch), threads=workers + 1)
 
 
 def understand(key: str, settings: Settings) -> int:

@@ -21,7 +21,7 @@ def understand(key: str, store: Store, drafter: Drafter, threads: int = 1) -> in
 
     def with_drafts(file: ReadFile) -> tuple[ReadFile, list[Record]]:
         if file.rejection:
-            return file, [_rejected(file, file.rejection)]
+            return file, [rejected(file, file.rejection)]
         return file, drafter(file, shard.pins, store) if file.page_count else []
 
     files = list(in_threads(with_drafts, shard.files, threads))
@@ -56,6 +56,6 @@ def failed_file(file: ReadFile, pins: Pins, cause: str) -> list[Record]:
     return [draft(file, range(1, file.page_count + 1), failed_reading(cause), pins.engine.name)]
 
 
-def _rejected(file: ReadFile, reason: Reason) -> Record:
+def rejected(file: ReadFile, reason: Reason) -> Record:
     identity = record_id(file.file.location, file.content_hash or "", 0)
     return Record(identity, file.file.source, (), None, Status.REJECTED, (reason,), {}, ())

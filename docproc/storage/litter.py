@@ -7,7 +7,7 @@ _LITTER = re.compile(
     r"|__macosx|@eadir|\$recycle\.bin|system volume information|lost\+found|.*_\$folder\$|_success",
     re.IGNORECASE | re.DOTALL,
 )
-_UNFINISHED = (".part", ".partial", ".filepart", ".crdownload")
+_UNFINISHED = (".part", ".partial", ".filepart", ".crdownload", ".tmp")
 
 
 def is_litter(path: str) -> bool:

@@ -50,7 +50,9 @@ class FolderStore:
         return retried((self.root / key).read_bytes, OSError, f"Cannot read from {self.root}")
 
     def exists(self, key: str) -> bool:
-        return retried((self.root / key).is_file, OSError, f"Cannot read from {self.root}")
+        """A power cut can leave a file empty, and that page has to be read again."""
+        path = self.root / key
+        return retried(lambda: path.is_file() and path.stat().st_size > 0, OSError, f"Cannot read from {self.root}")
 
     def delete(self, key: str) -> None:
         retried(lambda: (self.root / key).unlink(missing_ok=True), OSError, f"Cannot write to {self.root}")

@@ -6,13 +6,14 @@ from collections.abc import Hashable, Iterable
 
 from rapidfuzz import fuzz
 
+from docproc.core.identifiers import compact, is_iban
 from docproc.core.names import bare_name, fold
 from docproc.core.record import Reason, Record, Status
 from docproc.core.schema import PAYABLE_TYPES
 from docproc.storage.warehouse.ledger import Entry, Standing
 from docproc.storage.warehouse.money import to_decimal, to_e4
 
-_COPY, _UNSURE, _OTHER_TOTAL = "duplicate", "possible_duplicate", "total_differs"
+_COPY, _UNSURE, _OTHER_TOTAL, _OTHER_IBAN = "duplicate", "possible_duplicate", "total_differs", "iban_differs"
 _BEST_FIRST = (Status.ACCEPTED, Status.REVIEW, Status.FILED)
 _ANY_NUMBER = "*"
 _ALIKE = 85  # out of 100: two readings of one vendor's name
@@ -64,9 +65,9 @@ def settle(entries: Iterable[Entry]) -> dict[str, Standing]:
             standings[entry.id] = Standing(Status.REVIEW, reason=found[0][1]) if found else Standing(entry.own_status)
             links = _offered(entry)
             for other, reason in found:
-                # Of two sound documents with one number and two totals, neither is the right one to book unseen.
+                # Of two sound documents with one number and two totals or accounts, neither is safe to book unseen.
                 is_open = standings[other.id].status is Status.ACCEPTED and not booked_earlier(other)
-                if reason.code == _OTHER_TOTAL and entry.own_status is Status.ACCEPTED and is_open:
+                if reason.code in (_OTHER_TOTAL, _OTHER_IBAN) and entry.own_status is Status.ACCEPTED and is_open:
                     standings[other.id] = Standing(Status.REVIEW, reason=_compare(other, entry))
         for link in links:
             earlier[link].append(entry)
@@ -93,6 +94,11 @@ def _links(entry: Entry, *serials: str | None) -> list[Hashable]:
 
 def _number(entry: Entry) -> str | None:
     return fold(entry.invoice_number or "") or None
+
+
+def _account(entry: Entry) -> str | None:
+    """One that fails its checksum is a misreading, and tells nothing."""
+    return compact(entry.iban) if entry.iban and is_iban(entry.iban) else None
 
 
 def _serial(entry: Entry) -> str | None:
@@ -129,6 +135,8 @@ def _with_the_same_number(entry: Entry, other: Entry) -> Reason | None:
         return Reason(_OTHER_TOTAL, f"{other.source} has the same vendor and number, but a total of {total}")
     if other_day or entry.type != other.type or None in (entry.total, other.total) or _times_differ(entry, other):
         return Reason(_UNSURE, f"{other.source} has the same vendor and number, but not the same type, date and total")
+    if _differ(_account(entry), _account(other)):
+        return Reason(_OTHER_IBAN, f"{other.source} has the same vendor, number and total, but the IBAN {other.iban}")
     return Reason(_COPY, f"the same vendor, number and total as {other.source}")
 
 

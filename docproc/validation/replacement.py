@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from docproc.core.names import fold
 from docproc.core.record import Reason, Record, Status, record_id
+from docproc.storage.warehouse.ledger import Copy
 from docproc.storage.warehouse.money import to_decimal
-from docproc.validation.duplicates import vendor_key
+from docproc.validation.duplicates import link_keys, vendor_key
 
 
 class Successor(Struct, frozen=True):
@@ -24,10 +25,10 @@ def succeed(booked: Sequence[Record], records: Sequence[Record], is_reread: bool
     """Booked documents that no successor replaces stay booked. `is_reread` says that the bytes are the same."""
     missing = {_key_values(record): record for record in booked}
     twins = [missing.pop(_key_values(record), None) for record in records]
-    replaced = {twin.id for record, twin in zip(records, twins, strict=True) if twin and _is_sound(record)}
-    staying = {record.id for record in booked} - replaced
     # The review falls on the documents that are new in this version, or on the first if there are none.
     contesting = {index for index, twin in enumerate(twins) if twin is None} or {0} if missing else set()
+    heirs = {index: twin.id for index, twin in enumerate(twins) if twin and _is_sound(records[index])}
+    staying = {record.id for record in booked} - {heirs[index] for index in heirs.keys() - contesting}
     successors = []
     for index, (record, twin) in enumerate(zip(records, twins, strict=True)):
         is_only_doubtful = twin is not None and twin.id == record.id and index not in contesting
@@ -37,8 +38,18 @@ def succeed(booked: Sequence[Record], records: Sequence[Record], is_reread: bool
             same_pages = (lost for lost in missing.values() if set(lost.pages) & set(record.pages))
             successors.append(_contesting(record, next(same_pages, next(iter(missing.values()))), is_reread))
         else:
-            successors.append(Successor(record, twin.id if twin and _is_sound(record) else None))
+            successors.append(Successor(record, heirs.get(index)))
     return successors
+
+
+def held_if_once_a_copy(record: Record, copies: Sequence[Copy]) -> Record:
+    """A new reading of a booked document's copy may no longer match it, and would be booked a second time."""
+    keys = link_keys(record)
+    for copy in copies:
+        if copy.id == record.id and (copy.number_key, copy.amount_key) != (keys["number_key"], keys["amount_key"]):
+            reason = Reason("possible_duplicate", f"an earlier reading, with other values, matched {copy.original}")
+            return replace(record, status=Status.REVIEW, reasons=(reason,)) if _is_sound(record) else record
+    return record
 
 
 def _is_sound(record: Record) -> bool:

@@ -1,39 +1,9 @@
-import json
 import os
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
-SAMPLES = Path(__file__).parents[2] / "samples"
-PROGRAM = str(Path(sys.executable).with_name("docproc"))
-
-
-class Shell:
-    """The real command, in a folder that has its home."""
-
-    def __init__(self, folder, home=".docproc"):
-        self.folder, self.home = folder, folder / home
-
-    def options(self, **variables):
-        environment = {**os.environ, "DOCPROC_HOME": str(self.home), **variables}
-        return {"cwd": self.folder, "env": environment, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-
-    def start(self, *arguments):
-        return subprocess.Popen([PROGRAM, *arguments], **self.options(), text=True, start_new_session=True)
-
-    def __call__(self, *arguments, exit_code=0, **variables):
-        result = subprocess.run([PROGRAM, *arguments], **self.options(**variables), text=True, timeout=900)
-        assert (result.returncode, "Traceback" in result.stderr) == (exit_code, False), result.stderr
-        return result
-
-    def json_lines(self, *arguments):
-        return [json.loads(line) for line in self(*arguments).stdout.split("\n") if line]
-
-    def with_home(self, home):
-        return Shell(self.folder, home)
+from tests.shell import SAMPLES, Shell
 
 
 @pytest.fixture

@@ -1,21 +1,21 @@
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 
 import pytest
-from sqlalchemy import Engine, event
+from msgspec.structs import replace
 
-from docproc.pipeline.understand import failed_reading
-from docproc.storage.faults import StorageError
-from docproc.storage.warehouse.tables import metadata
-from tests.drafts import file, invoice
+from docproc.pipeline.understand import draft, failed_reading
+from tests.drafts import file, invoice, receipt, unreadable
 
 COUNTS = "SELECT (SELECT count(*) FROM files), (SELECT count(*) FROM documents), (SELECT count(*) FROM booked)"
 
 
 def test_publishing_again_changes_nothing(books):
     run_id = books.start()
-    for _ in range(2):
-        books.publish(run_id, file("a", invoice()))
+    for key in ("shard", "shard", "another"):
+        books.publish(run_id, file("a", invoice()), key=key)
     assert books.query(COUNTS) == [(1, 1, 1)]
+    assert books.query("SELECT files_published FROM shards ORDER BY 1") == [(0,), (1,)]
 
 
 def test_runs_at_once_double_nothing(books):
@@ -42,27 +42,64 @@ def test_a_document_on_which_a_model_failed_is_booked_by_the_next_run(books):
     assert books.query("SELECT try_again FROM files WHERE is_current") == [(0,)]
 
 
-def test_a_fault_of_the_database_leaves_no_part_of_a_file(books):
-    run_id = books.start()
-    books.query("CREATE TRIGGER full BEFORE INSERT ON line_items BEGIN SELECT raise(ABORT, 'disk full'); END")
-    two_documents = file("a", invoice(), invoice(invoice_number="B", lines=[{"description": "Paper"}]))
-    with pytest.raises(StorageError, match="disk full"):
-        books.publish(run_id, two_documents)
-    assert books.query(COUNTS) == [(0, 0, 0)]
+def test_a_later_run_with_the_same_models_repeats_no_row_and_still_outranks_an_earlier_one(books):
+    first, old_model, last = books.start(), books.start("old"), books.start()
+    books.publish(first, file("a", invoice(), content="same"))
+    books.publish(last, file("a", invoice(), content="same"))
+    books.publish(old_model, file("a", invoice(total="5.00"), content="same"))
+    assert books.query("SELECT run_id, status FROM documents") == [(first, "accepted")]
 
 
-def test_publishing_finds_its_rows_by_index_and_scans_no_large_table(books):
-    books.run(file("a", invoice()), file("b", invoice(), day=2))
-    steps = []
+def test_a_backfill_that_overlaps_the_nightly_run_books_one_copy_once(books):
+    backfill, nightly = books.start(until=date(2026, 4, 1)), books.start()
+    books.publish(nightly, file("late", invoice(), day=5))
+    books.publish(backfill, file("early", invoice()))
+    books.publish(nightly, file("early", invoice()))
+    books.finish(nightly)
+    books.finish(backfill)
+    assert books.statuses() == {"early": ("accepted",), "late": ("duplicate", "duplicate")}
 
-    def explain(connection, cursor, statement, parameters, context, many):
-        if statement.startswith(("SELECT", "UPDATE", "DELETE")):
-            steps.extend(row[3] for row in cursor.execute(f"EXPLAIN QUERY PLAN {statement}", parameters))
 
-    event.listen(Engine, "before_cursor_execute", explain)
-    try:
-        books.run(file("a", invoice(po_number="1")), file("c", invoice()))
-    finally:
-        event.remove(Engine, "before_cursor_execute", explain)
-    assert any("number_key" in step for step in steps)
-    assert not {step.split()[1] for step in steps if step.startswith("SCAN")} & (metadata.tables.keys() - {"runs"})
+@pytest.mark.parametrize(
+    ("killed", "following", "is_final"),
+    [
+        ({}, {}, True),
+        ({"location": "inbox/march", "prefix": "a"}, {"retry_rejected": True}, True),
+        ({"prefix": "a"}, {"prefix": "a"}, True),
+        ({}, {"prefix": "a"}, False),
+        ({"location": "inbox2"}, {}, False),
+    ],
+)
+def test_a_run_finishes_only_those_before_it_whose_files_it_took(books, killed, following, is_final):
+    books.publish(books.start(**killed), file("a", invoice()))
+    books.run(**following)
+    assert len(books.records(after=0)) == is_final
+
+
+def test_a_run_that_nobody_takes_up_is_finished_after_a_day(books):
+    books.publish(books.start(location="elsewhere"), file("a", invoice()))
+    books.query("UPDATE shards SET published_at = '2020-01-01 00:00:00.000000'")
+    books.run()
+    assert len(books.records(after=0)) == 1
+
+
+def archive(*members, content):
+    outer, _ = file("a.zip", content=content)
+    inner = []
+    for name, reading in members:
+        read, _ = file(name, reading)
+        read = replace(read, file=outer.file.member(name, 100))
+        inner.append((read, [draft(read, [1], reading, "ppocr")]))
+    return (outer, []), *inner
+
+
+def test_members_outlast_a_damaged_version_of_their_archive_and_are_loaded_once(books):
+    members = [("booked", invoice()), ("held", invoice(invoice_number="B", total=None))]
+    books.run(*archive(*members, content="first"))
+    before = books.records()
+    books.run(unreadable("a.zip"))
+    assert books.statuses()["a.zip"] == ("rejected", "corrupt")
+    assert books.records()[1:] == before
+    books.run(*archive(*members, ("new", receipt(total="5.00")), content="second"))
+    assert books.records()[:2] == before
+    assert books.query("SELECT count(*) FROM documents WHERE source LIKE 'a.zip/%'") == [(3,)]

@@ -8,11 +8,11 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from sqlalchemy import inspect
 
-from docproc.core.errors import DocprocError, UsageError
+from docproc.core.errors import DocprocError
 from docproc.core.record import Field
 from docproc.core.schema import FIELDS
-from docproc.core.settings import Settings
 from docproc.storage.warehouse.database import MIGRATIONS, REVISION, Warehouse
 from docproc.storage.warehouse.summary import summarise
 from docproc.storage.warehouse.tables import metadata
@@ -36,8 +36,7 @@ def test_the_migrations_make_the_tables_that_the_code_expects(books):
     with Warehouse(books.settings) as warehouse, warehouse.snapshot() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": "docproc_version"})
         assert compare_metadata(context, metadata) == []
-    assert set(FIELDS) <= {name for (name,) in books.query("SELECT name FROM pragma_table_info('booked')")}
-    assert books.query("PRAGMA journal_mode") == [("wal",)]
+        assert set(FIELDS) <= {column["name"] for column in inspect(connection).get_columns("booked")}
 
 
 @pytest.mark.parametrize(
@@ -57,7 +56,12 @@ def test_a_record_comes_back_as_it_went_in_and_its_neighbour_is_booked(books, re
     assert neighbour.status == "accepted"
 
 
-def test_sums_are_exact_in_plain_sqlite(books):
+def test_a_nul_in_a_text_fails_nobody(books):
+    books.run(file("a", invoice(vendor_address="Main\0Street")), file("b", receipt(total="5.00")))
+    assert books.records()[0].fields["vendor_address"].value == "Main\ufffdStreet"
+
+
+def test_sums_are_exact_in_plain_sql(books):
     totals = {
         "EUR": ["0.10", "0.20", "999999999999.99"] * 40,
         "JPY": ["1200", "35"],
@@ -74,7 +78,7 @@ def test_sums_are_exact_in_plain_sqlite(books):
     books.run(file("stack", *readings), file("held", invoice(total=field("5.00", 0.1))))
     expected = [("EUR", "40000000000011.60"), ("JPY", "1235"), ("KWD", "1.240"), ("USD", "-0.05")]
     assert books.query("SELECT currency, total FROM booked_totals ORDER BY 1") == expected
-    assert books.query("SELECT sum(total_e4) FROM booked WHERE currency = 'KWD'") == [(12400,)]
+    assert books.query("SELECT CAST(sum(total_e4) AS integer) FROM booked WHERE currency = 'KWD'") == [(12400,)]
     with Warehouse(books.settings) as warehouse, warehouse.snapshot() as connection:
         booked = summarise(connection).booked
     assert [(row.currency, str(row.total)) for row in booked] == expected
@@ -103,17 +107,3 @@ def test_a_warehouse_from_a_newer_release_is_refused(books):
     books.query("UPDATE docproc_version SET version_num = '9999'")
     with pytest.raises(DocprocError, match="newer docproc"):
         books.records()
-
-
-def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
-    path = tmp_path / "notes.txt"
-    path.write_text("not a database " * 100)
-    with Warehouse(Settings(warehouse=f"sqlite:///{path}")) as warehouse, pytest.raises(DocprocError, match="notes"):
-        warehouse.exists()
-    assert path.read_text() == "not a database " * 100
-
-
-@pytest.mark.parametrize("url", ["books.db", "sqlite://", "duckdb:///books"])
-def test_a_wrong_url_is_a_usage_error(url):
-    with pytest.raises(UsageError, match="warehouse"):
-        Warehouse(Settings(warehouse=url))

@@ -5,10 +5,11 @@ import random
 import pytest
 
 from docproc.core.record import Reading
-from tests.drafts import DOUBT, Books, file, invoice, receipt
+from tests.drafts import DOUBT, file, invoice, receipt
 
 ACCEPTED, DUPLICATE = ("accepted",), ("duplicate", "duplicate")
 UNSURE, OTHER_TOTAL = ("review", "possible_duplicate"), ("review", "total_differs")
+IBAN, OTHER_IBAN = "DE89370400440532013000", "GB82WEST12345698765432"
 
 PAIRS = {
     "rescan": (invoice(), invoice(vendor_name="EXAMPLE PAPER", invoice_number="a 100", total="119.0"), DUPLICATE),
@@ -27,6 +28,8 @@ PAIRS = {
     "misread vendor": (invoice(), invoice(vendor_name="Exampie Paper Ltd"), UNSURE),
     "other total": (invoice(), invoice(total="120.00"), OTHER_TOTAL),
     "other currency": (invoice(), invoice(currency="USD"), OTHER_TOTAL),
+    "misread account": (invoice(iban=IBAN), invoice(iban=IBAN[:-1] + "8"), (*DUPLICATE, "iban_invalid", "new_iban")),
+    "other account": (invoice(iban=IBAN), invoice(iban=OTHER_IBAN), ("review", "iban_differs", "new_iban")),
     "other date": (invoice(), invoice(issue_date="2026-02-17"), UNSURE),
     "its credit note": (invoice(), invoice("credit_note", total="-119.00"), ACCEPTED),
     "read as a receipt": (invoice(), invoice("receipt"), UNSURE),
@@ -86,6 +89,34 @@ def test_two_sound_totals_for_one_number_are_both_held_but_a_doubtful_one_holds_
     assert books.statuses() == {"a": OTHER_TOTAL, "b": OTHER_TOTAL, "c": ACCEPTED, "d": (*OTHER_TOTAL, "doubtful_cut")}
 
 
+def test_two_copies_with_two_accounts_are_both_held(books):
+    books.run(file("a", invoice(iban=IBAN)), file("b", invoice(iban=OTHER_IBAN)))
+    assert set(books.statuses().values()) == {("review", "iban_differs")}
+
+
+def test_a_known_vendor_with_a_new_account_is_held_each_time(books):
+    books.run(file("first", invoice(iban=IBAN, vendor_tax_id="X123")))
+    later = {
+        "same": invoice(invoice_number="1", iban="DE89 3704 0044 0532 0130 00"),
+        "none": invoice(invoice_number="2"),
+        "new": invoice(invoice_number="3", iban=OTHER_IBAN, vendor_name="EXAMPLE PAPER"),
+        "by tax id": invoice(invoice_number="4", iban=OTHER_IBAN, vendor_name="Inky", vendor_tax_id="X 123"),
+        "stranger": invoice(invoice_number="5", iban=OTHER_IBAN, vendor_name="Sample Tools GmbH"),
+    }
+    books.run(*(file(name, reading) for name, reading in later.items()))
+    books.run(file("again", invoice(invoice_number="6", iban=OTHER_IBAN)))
+    held = {name: status for name, status in books.statuses().items() if status != ACCEPTED}
+    assert held == dict.fromkeys(("new", "by tax id", "again"), ("review", "new_iban"))
+
+
+def test_a_run_knows_the_accounts_that_were_booked_when_it_was_planned(books):
+    slow = books.start(location="elsewhere")
+    books.publish(slow, file("a", invoice(invoice_number="1", iban=OTHER_IBAN)))
+    books.run(file("meanwhile", invoice(invoice_number="2", iban=IBAN, vendor_name="Sample Tools")))
+    books.publish(slow, file("b", invoice(invoice_number="3", iban=OTHER_IBAN, vendor_name="Sample Tools")))
+    assert set(books.statuses().values()) == {ACCEPTED}
+
+
 def test_a_copy_is_freed_when_its_original_is_replaced(books):
     books.run(file("a", invoice(doubts=(DOUBT,))), file("b", invoice(doubts=(DOUBT,)), day=2))
     books.run(file("a", invoice(invoice_number="Z-9")))
@@ -93,12 +124,12 @@ def test_a_copy_is_freed_when_its_original_is_replaced(books):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_order_of_shards_and_a_restart_change_nothing(tmp_path, seed):
+def test_the_order_of_shards_and_a_restart_change_nothing(new_books, seed):
     choose = random.Random(seed)
     readings = [reading for *pair, _ in PAIRS.values() for reading in pair] + [invoice(doubts=(DOUBT,))] * 4
     picks = [choose.randrange(len(readings)) for _ in range(30)]
     files = [file(f"{n}", readings[pick], content=f"{pick}", day=choose.randint(1, 5)) for n, pick in enumerate(picks)]
-    at_once, piecemeal = Books(tmp_path / "a"), Books(tmp_path / "b")
+    at_once, piecemeal = new_books(), new_books()
     at_once.run(*files)
 
     choose.shuffle(files)

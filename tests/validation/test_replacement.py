@@ -1,7 +1,8 @@
+import pytest
 from msgspec.structs import replace
 
 from docproc.core.record import Reading, Reason, Status
-from tests.drafts import DOUBT, codes, file, invoice
+from tests.drafts import DOUBT, codes, file, invoice, unreadable
 
 BOOKED = "SELECT invoice_number, total FROM booked ORDER BY 1"
 
@@ -75,4 +76,72 @@ def test_putting_the_booked_file_back_clears_the_review(books):
     before = books.records()
     books.run(file("a", invoice(total="911.00")))
     books.run(file("a", invoice()))
+    assert books.records() == before
+
+
+def reread(books, name, *readings):
+    return books.run(file(name, *readings, content=name), extractor="second", reprocess=True)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"total": "911.00"},
+        {"vendor_name": "Inky"},
+        {"invoice_number": "B-7"},
+        {"issue_date": "2026-03-18"},
+        {"currency": "USD"},
+        {"total": None},
+        {"type": "not_payable"},
+    ],
+    ids=str,
+)
+def test_a_reprocessing_that_changes_a_key_field_keeps_the_booked_value_and_raises_one_review(books, change):
+    books.run(file("a", invoice(), content="a"))
+    (booked,) = books.records()
+    for _ in range(2):
+        reread(books, "a", invoice(**change))
+        kept, review = books.records()
+        assert (kept, review.status, codes(review)[0]) == (booked, "review", "booked_value_changed")
+    reread(books, "a", invoice())
+    assert books.records() == [booked]
+
+
+def test_a_reprocessing_replaces_the_rows_and_keeps_the_earlier_ones_and_the_arrival(books):
+    books.run(file("a", invoice(), invoice(invoice_number="B", total=None), content="a"))
+    books.run(file("a", invoice(po_number="1"), invoice(invoice_number="B"), content="a", day=9), reprocess=True)
+    rows = "SELECT run_id, is_current, status, po_number FROM documents ORDER BY document_key"
+    earlier, current = [(1, 0, "accepted", None), (1, 0, "review", None)], [(2, 1, "accepted", n) for n in ("1", None)]
+    assert books.query(rows) == earlier + current
+    assert books.query("SELECT count(DISTINCT arrived_at) FROM files") == [(1,)]
+
+
+def test_a_less_sure_reading_of_the_same_values_is_only_history(books):
+    books.run(file("a", invoice(), content="a"))
+    before = books.records()
+    run_id = reread(books, "a", invoice(doubts=(DOUBT,)))
+    assert (books.records(), books.report(run_id).counts["not_current"]) == (before, 1)
+
+
+def test_a_reprocessing_that_loses_a_booked_document_raises_a_review(books):
+    books.run(file("a", invoice(), invoice(invoice_number="A-101"), content="a"))
+    reread(books, "a", invoice())
+    assert books.query(BOOKED) == [("A-100", "119.00"), ("A-101", "119.00")]
+    assert "A-101" in books.query("SELECT message FROM needs_a_look WHERE code = 'booked_value_changed'")[0][0]
+
+
+def test_a_rescan_that_a_new_model_reads_otherwise_is_not_booked_beside_its_original(books):
+    books.run(file("a", invoice(), content="a"), file("rescan", invoice(), content="rescan", day=2))
+    for _ in range(2):
+        reread(books, "rescan", invoice(vendor_name="Inky"))
+        assert books.statuses() == {"a": ("accepted",), "rescan": ("review", "possible_duplicate")}
+
+
+def test_a_file_that_cannot_be_opened_for_once_loses_no_document(books):
+    readings = invoice(), invoice(invoice_number="B", total=None)
+    books.run(file("a", *readings, content="a"))
+    before = books.records()
+    books.run(unreadable("a", content_hash=None, try_again=True), reprocess=True)
+    assert [record.status for record in books.records()] == ["accepted", "review", "rejected"]
+    books.run(file("a", *readings, content="a"))
     assert books.records() == before

@@ -21,6 +21,7 @@ _HEADER = re.compile(rb"From |[A-Za-z][\w-]*:")
 _MAIL_HEADERS = re.compile(
     rb"^(from|to|subject|received|return-path|message-id|mime-version|content-type):", re.IGNORECASE | re.MULTILINE
 )
+_NEXT_IN_MAILBOX = re.compile(rb"\n(?=From \S+ [^\n]*\d\d:\d\d[^\n]*\n[\w-]+:)")
 _SIGNATURES = ("application/pkcs7-signature", "application/x-pkcs7-signature", "application/pgp-signature")
 _TRIMMINGS = (*_SIGNATURES, "application/pgp-keys", "text/vcard", "text/x-vcard", "text/calendar")
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
@@ -38,13 +39,21 @@ def mail_parts(path: Path, settings: Settings) -> Iterator[list[Part]]:
     if data.count(b"\n--") > 3 * settings.max_members:  # parsing so many parts would take minutes
         message = f"The mail has more than {settings.max_members:,} parts, the limit (max_members)."
         raise UnreadableFileError("too_large", message)
+    mails = _NEXT_IN_MAILBOX.split(data) if data.startswith(b"From ") else [data]
+    if len(mails) == 1:
+        yield _attachments(data)
+    else:  # the parser would stop after the first
+        yield [Part(f"{number}.eml", len(mail), [mail].copy) for number, mail in enumerate(mails, 1)]
+
+
+def _attachments(data: bytes) -> list[Part]:
     try:
         mail = email.message_from_bytes(data)
         leaves = list(_leaves(mail))
         is_cut_short = any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in mail.defects)
         parts = [
-            _part(leaf, is_cut_short and leaf is leaves[-1])
-            for leaf in leaves
+            _part(leaf)
+            for leaf in (leaves[:-1] if is_cut_short else leaves)
             if leaf.get_filename() or leaf.get_content_type() not in ("text/plain", "text/html")
         ]
     except Exception as error:  # the parser forgives much, but not everything
@@ -55,7 +64,11 @@ def mail_parts(path: Path, settings: Settings) -> Iterator[list[Part]]:
         if is_cut_short:
             raise UnreadableFileError("corrupt", "The mail is cut short.")
         raise UnreadableFileError("unsupported", "The mail has no attachment, and the text of a mail is not read.")
-    yield parts
+    return [*parts, Part(_name(leaves[-1]), 0, _lost)] if is_cut_short else parts
+
+
+def _lost() -> list[bytes]:
+    raise UnreadableFileError("corrupt", "The mail is cut short here, and may have had more attachments.")
 
 
 def _leaves(message: Message) -> Iterator[Message]:
@@ -68,20 +81,14 @@ def _leaves(message: Message) -> Iterator[Message]:
         yield message
 
 
-def _part(leaf: Message, is_cut_short: bool) -> Part:
+def _part(leaf: Message) -> Part:
     if leaf.is_multipart():
         data = b"".join(inner.as_bytes() for inner in leaf.get_payload() if isinstance(inner, Message))
     else:
         data = payload if isinstance(payload := leaf.get_payload(decode=True), bytes) else b""
-
-    def content() -> list[bytes]:
-        if is_cut_short:
-            raise UnreadableFileError("corrupt", "The mail is cut short in this attachment.")
-        return [data]
-
     name = _name(leaf)
     is_trimming = leaf.get_content_type() in _TRIMMINGS or _is_logo(leaf, data)
-    return Part(name, len(data), content, is_trimming or is_litter(name))
+    return Part(name, len(data), [data].copy, is_trimming or is_litter(name))
 
 
 def _name(leaf: Message) -> str:

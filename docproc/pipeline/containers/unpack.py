@@ -14,7 +14,7 @@ from docproc.pipeline.containers.part import Part
 from docproc.storage.faults import StorageError
 
 _HEAD_BYTES = 65536  # a mail's first kilobytes may be signatures and relays
-_LONGEST_NAME = 200
+_LONGEST_NAME = 255  # bytes; PostgreSQL cannot index a location of any length
 
 _Opener = Callable[[Path, Settings], AbstractContextManager[list[Part]]]
 
@@ -100,7 +100,7 @@ class Unpacker:
 
     def _named(self, prefix: str, part: Part) -> str:
         steps = [step for step in part.name.replace("\0", "").split("/") if step.strip(".")]
-        name = first = prefix + ("/".join(steps)[-_LONGEST_NAME:] or "unnamed")
+        name = first = prefix + ("/".join(steps).encode()[-_LONGEST_NAME:].decode(errors="ignore") or "unnamed")
         suffix, number = PurePosixPath(first).suffix, 1
         while name in self._names:
             number += 1

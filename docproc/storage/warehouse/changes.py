@@ -5,33 +5,47 @@ Finishing makes its bookings final, and gives all that it changed the next chang
 
 from datetime import timedelta
 
-from sqlalchemy import Connection, case, func, select, update
+import msgspec
+from sqlalchemy import Connection, case, func, insert, select, update
 
 from docproc.core.record import Status
-from docproc.storage.warehouse.runs import EVERYTHING, load_run, now
-from docproc.storage.warehouse.tables import documents, runs, shards
+from docproc.storage.warehouse.runs import Run, load_run, now
+from docproc.storage.warehouse.tables import changes, documents, runs, shards
 
 _ABANDONED_AFTER = timedelta(days=1)
+_NARROWING = {"since", "until", "prefix"}  # the parts of a selection that leave new files out
 
 
 def last_change(connection: Connection) -> int:
-    return connection.scalar(select(func.max(documents.c.change))) or 0
+    return connection.scalar(select(func.max(changes.c.change))) or 0
+
+
+def new_change(connection: Connection) -> int:
+    """Writers take turns, so numbers become visible in their order."""
+    change = last_change(connection) + 1
+    connection.execute(insert(changes).values(change=change, made_at=now()))
+    return change
+
+
+def has_provisional(connection: Connection) -> bool:
+    return connection.scalar(select(documents.c.id).where(documents.c.pending_run_id > 0).limit(1)) is not None
 
 
 def finish_run(connection: Connection, run_id: int) -> None:
     """It may be repeated, as after a failed shard was published late."""
-    change = last_change(connection) + 1
-    is_booked = documents.c.status == Status.ACCEPTED.value
-    connection.execute(
-        update(documents)
-        .where(documents.c.pending_run_id.in_([run_id, *_inherited(connection, run_id)]))
-        .values(
-            pending_run_id=None,
-            is_settled=True,
-            change=func.coalesce(documents.c.change, change),
-            booked_in_change=case((is_booked, func.coalesce(documents.c.booked_in_change, change))),
+    pending = documents.c.pending_run_id.in_([run_id, *_inherited(connection, run_id)])
+    if connection.scalar(select(documents.c.id).where(pending).limit(1)):
+        change, is_booked = new_change(connection), documents.c.status == Status.ACCEPTED.value
+        connection.execute(
+            update(documents)
+            .where(pending)
+            .values(
+                pending_run_id=None,
+                is_settled=True,
+                change=func.coalesce(documents.c.change, change),
+                booked_in_change=case((is_booked, func.coalesce(documents.c.booked_in_change, change))),
+            )
         )
-    )
     connection.execute(update(runs).where(runs.c.run_id == run_id).values(finished_at=now()))
 
 
@@ -44,6 +58,11 @@ def _inherited(connection: Connection, run_id: int) -> list[int]:
     return [
         earlier_id
         for earlier_id, location, selection, last_active in connection.execute(earlier)
-        if (location == run.location and run.selection in (EVERYTHING, selection))
-        or last_active < now() - _ABANDONED_AFTER
+        if _covers(run, location, selection) or last_active < now() - _ABANDONED_AFTER
     ]
+
+
+def _covers(run: Run, location: str, selection: str) -> bool:
+    if _NARROWING.isdisjoint(msgspec.json.decode(run.selection)):
+        return f"{location}/".startswith(f"{run.location}/")
+    return (location, selection) == (run.location, run.selection)

@@ -18,6 +18,10 @@ REVISION = "0001"  # the newest migration; knowing it spares most runs the impor
 MIGRATIONS = Path(__file__).parent / "migrations"
 _BUSY_TIMEOUT_S = 60
 _WRITERS_LOCK = 0x646F6370  # any number that PostgreSQL's other users are unlikely to lock
+# A writer whose machine vanishes must not keep the lock.
+_POSTGRESQL_LOCK = (
+    f"SELECT set_config('idle_in_transaction_session_timeout', '10min', true), pg_advisory_xact_lock({_WRITERS_LOCK})"
+)
 # A server that is gone without a word is noticed within a minute, and not after the system's two hours.
 _POSTGRESQL_OPTIONS = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
 _LASTING_FAULTS = re.compile("authentication failed|no password supplied|pg_hba|does not exist")
@@ -83,8 +87,7 @@ class Warehouse:
     def _write(self, work: Callable[[Connection], Result]) -> Result:
         def attempt() -> Result:
             with self._engine.begin() as connection:
-                lock = "BEGIN IMMEDIATE" if self._file else f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
-                connection.execute(text(lock))
+                connection.execute(text("BEGIN IMMEDIATE" if self._file else _POSTGRESQL_LOCK))
                 return work(connection)
 
         return self._retried(attempt, "write to")

@@ -43,6 +43,7 @@ class Figures(Struct, frozen=True):
     ignored_members: int
     pages: int
     statuses: Counter[Status]
+    not_current: int  # a booked reading stays in their place, or a later run has replaced them
     causes: list[Cause]
     confidences: list[int]  # how many payable documents are in each step from 0 to 1
     batch: Batch
@@ -74,6 +75,7 @@ def figures_of(connection: Connection, run_id: int) -> Figures:
         ignored_members=ignored or 0,
         pages=pages or 0,
         statuses=statuses,
+        not_current=connection.scalar(select(func.count()).where(own, ~documents.c.is_current)) or 0,
         causes=_causes(connection, run_id),
         confidences=steps,
         batch=Batch(run_id, statuses.total(), *doubtful, payable, total / max(payable, 1)),

@@ -57,6 +57,7 @@ class Entry(Struct, frozen=True):
 class History(Struct, frozen=True):
     """What a document hands on to a new reading that takes its place."""
 
+    first_id: str
     own_status: str
     digest: str
     status: str
@@ -64,6 +65,13 @@ class History(Struct, frozen=True):
     is_settled: bool
     change: int | None
     booked_in_change: int | None
+
+
+class Copy(Struct, frozen=True):
+    id: str
+    number_key: str | None
+    amount_key: str | None
+    original: str  # its source
 
 
 def booked_at(connection: Connection, location: str) -> list[Record]:
@@ -77,8 +85,16 @@ def histories_at(connection: Connection, location: str) -> dict[str, History]:
     return {identity: History(*history) for identity, *history in rows}
 
 
-def members_of(connection: Connection, location: str) -> set[str]:
-    return set(connection.scalars(select(files.c.location).where(files.c.is_current, files.c.container == location)))
+def copies_at(connection: Connection, location: str) -> list[Copy]:
+    """The readings, present or past, by which a document of this file was a copy of a booked one."""
+    original = documents.alias()
+    query = (
+        select(documents.c.id, documents.c.number_key, documents.c.amount_key, original.c.source)
+        .select_from(documents.join(files).join(original, original.c.id == documents.c.duplicate_of))
+        .where(files.c.location == location, original.c.booked_in_change.is_not(None))
+        .order_by(documents.c.document_key)
+    )
+    return [Copy(*row) for row in connection.execute(query)]
 
 
 def accounts_of(connection: Connection, vendor_key: str | None, tax_id_key: str | None, until_change: int) -> set[str]:

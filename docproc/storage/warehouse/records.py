@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 
 import msgspec
 from sqlalchemy import ColumnElement, Connection, Table, insert, select
@@ -39,6 +39,7 @@ def insert_record(connection: Connection, record: Record, **columns: object) -> 
         "confidence": _weakest_confidence(record),
         "digest": values_digest(record),
         "is_settled": False,
+        "first_id": record.id,
         **column_values(record.fields, FIELDS),
         **columns,
     }
@@ -60,7 +61,7 @@ def insert_record(connection: Connection, record: Record, **columns: object) -> 
             connection.execute(insert(table), numbered)
 
 
-def current_records(connection: Connection, *conditions: ColumnElement[bool]) -> Iterator[Record]:
+def current_records(connection: Connection, *conditions: ColumnElement[bool]) -> Generator[Record, None, None]:
     """By file, and within a file by page. Only a few hundred are in memory at once."""
     columns = ("document_key", "id", "source", "pages", "type", "status", "duplicate_of", "engine")
     query = (
@@ -69,10 +70,11 @@ def current_records(connection: Connection, *conditions: ColumnElement[bool]) ->
         .where(documents.c.is_current, *conditions)
         .order_by(files.c.location, documents.c.document_key)
     )
-    for batch in connection.execute(query.execution_options(yield_per=500)).partitions():
-        keys = [row.document_key for row in batch]
-        parts = [_parts(connection, table, keys) for table in (fields, line_items, taxes, reasons, explanations)]
-        yield from (_record(row, *(part[row.document_key] for part in parts)) for row in batch)
+    with connection.execute(query.execution_options(yield_per=500)) as rows:
+        for batch in rows.partitions():
+            keys = [row.document_key for row in batch]
+            parts = [_parts(connection, table, keys) for table in (fields, line_items, taxes, reasons, explanations)]
+            yield from (_record(row, *(part[row.document_key] for part in parts)) for row in batch)
 
 
 def values_digest(record: Record) -> str:

@@ -14,8 +14,6 @@ from docproc.storage.warehouse.tables import files, runs, shards
 
 Item = TypeVar("Item")
 
-EVERYTHING = "{}"  # the selection of a run that leaves no new file out
-
 
 class Run(Struct, frozen=True):
     """A run with nothing new uses no models, and names none."""
@@ -27,7 +25,7 @@ class Run(Struct, frozen=True):
     docproc_version: str
     settings: str  # JSON
     location: str = ""  # of the source, however it was written
-    selection: str = EVERYTHING  # JSON
+    selection: str = "{}"  # JSON
     files_unselected: int = 0
     files_unfinished: int = 0  # still being written
     known_until: int = 0  # the last change before it was planned: its snapshot of what is known about vendors
@@ -82,9 +80,10 @@ def load_run(connection: Connection, run_id: int) -> Run:
     raise UsageError(f"This warehouse has no run {run_id}. Do all the steps have the same setting warehouse?")
 
 
-def use_the_same_models(connection: Connection, *run_ids: int) -> bool:
-    models = select(runs.c.ocr_version, runs.c.classifier, runs.c.long_classifier, runs.c.extractor)
-    return len(set(connection.execute(models.where(runs.c.run_id.in_(run_ids))))) == 1
+def read_alike(connection: Connection, *run_ids: int) -> bool:
+    """Whether the runs make the same rows of the same bytes."""
+    names = ("docproc_version", "settings", "ocr_version", "classifier", "long_classifier", "extractor")
+    return len(set(connection.execute(select(*runs.c[names]).where(runs.c.run_id.in_(run_ids))))) == 1
 
 
 def is_published(connection: Connection, run_id: int, key: str) -> bool:

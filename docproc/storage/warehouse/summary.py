@@ -1,5 +1,6 @@
 """The figures that `run` and `status` report."""
 
+import contextlib
 from collections import Counter
 from datetime import datetime
 from decimal import Decimal
@@ -12,7 +13,7 @@ from sqlalchemy import Connection, func, select
 from docproc.core.record import Record, Status
 from docproc.storage.warehouse.money import from_e4
 from docproc.storage.warehouse.records import current_records
-from docproc.storage.warehouse.tables import documents, files, runs
+from docproc.storage.warehouse.tables import alerts, documents, files, runs
 
 MOST_LISTED = 15
 MOST_RUNS = 5
@@ -42,6 +43,7 @@ class PastRun(Struct, frozen=True):
     files_new: int
     ocr_engine: str | None
     ocr_fallback: str | None
+    alerts: list[str]  # their codes
 
 
 def summarise(connection: Connection, run_id: int | None = None) -> Summary:
@@ -58,6 +60,8 @@ def summarise(connection: Connection, run_id: int | None = None) -> Summary:
         .order_by(documents.c.currency)
     )
     doubtful = current_records(connection, *current, documents.c.status.in_(["review", "rejected"]))
+    with contextlib.closing(doubtful):
+        to_look_at = list(islice(doubtful, MOST_LISTED))
     return Summary(
         files=file_count - members,
         members=members,
@@ -68,7 +72,7 @@ def summarise(connection: Connection, run_id: int | None = None) -> Summary:
             Booked(currency, count, from_e4(int(e4), get_currency_precision(currency)))
             for currency, count, e4 in connection.execute(sums)
         ],
-        to_look_at=list(islice(doubtful, MOST_LISTED)),
+        to_look_at=to_look_at,
     )
 
 
@@ -78,7 +82,9 @@ def contents_in_review(connection: Connection) -> set[str]:
 
 
 def latest_runs(connection: Connection) -> list[PastRun]:
-    columns = (runs.c[name] for name in PastRun.__struct_fields__)
+    latest = select(*runs.c[PastRun.__struct_fields__[:-1]]).order_by(runs.c.run_id.desc()).limit(MOST_RUNS)
+    codes = select(alerts.c.code).order_by(alerts.c.code)
     return [
-        PastRun(*row) for row in connection.execute(select(*columns).order_by(runs.c.run_id.desc()).limit(MOST_RUNS))
+        PastRun(**row._asdict(), alerts=list(connection.scalars(codes.where(alerts.c.run_id == row.run_id))))
+        for row in connection.execute(latest).all()
     ]

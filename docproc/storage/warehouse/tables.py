@@ -57,7 +57,7 @@ def column_values(fields: Fields, schema: Mapping[str, Kind]) -> dict[str, objec
     for name, kind in schema.items():
         value = fields[name].value if name in fields else ""
         if kind is Kind.DATE:
-            row[name] = _to_date(value)
+            row[name] = to_date(value)
         elif kind in (Kind.AMOUNT, Kind.NUMBER):
             row[name] = to_decimal(value)
         else:
@@ -67,7 +67,7 @@ def column_values(fields: Fields, schema: Mapping[str, Kind]) -> dict[str, objec
     return row
 
 
-def _to_date(value: str) -> date | None:
+def to_date(value: str) -> date | None:
     try:
         return date.fromisoformat(value)
     except ValueError:
@@ -130,6 +130,10 @@ batches = _part_of_run(
 )
 alerts = _part_of_run("alerts", Column("code", Text, primary_key=True), Column("message", Text, nullable=False))
 
+changes = Table(
+    "changes", metadata, Column("change", Integer, primary_key=True), Column("made_at", DateTime, nullable=False)
+)
+
 files = Table(
     "files",
     metadata,
@@ -155,7 +159,7 @@ documents = Table(
     "documents",
     metadata,
     Column("document_key", Integer, primary_key=True),
-    Column("id", Text, nullable=False),
+    Column("id", Text, nullable=False, index=True),
     Column("file_key", Integer, ForeignKey("files.file_key"), nullable=False, index=True),
     Column("run_id", Integer, ForeignKey("runs.run_id"), nullable=False, index=True),
     Column("is_current", Boolean, nullable=False),
@@ -173,6 +177,7 @@ documents = Table(
     Column("is_settled", Boolean, nullable=False),  # it was there when a run finished
     Column("change", Integer, index=True),  # see changes.py; NULL until its run finishes
     Column("booked_in_change", Integer),  # NULL while its booking is provisional
+    Column("first_id", Text, nullable=False),  # its own id, or that of the booked document whose place it took
     Column("contests", Text),  # the id of a booked document that this one's file no longer agrees with
     Column("number_key", Text, index=True),  # these two find the documents that it may be a copy of
     Column("amount_key", Text, index=True),

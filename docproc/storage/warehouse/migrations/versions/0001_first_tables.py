@@ -68,6 +68,9 @@ def _create_tables() -> None:
     )
     _part_of_run("alerts", sa.Column("code", sa.Text, primary_key=True), sa.Column("message", sa.Text, nullable=False))
     op.create_table(
+        "changes", sa.Column("change", sa.Integer, primary_key=True), sa.Column("made_at", sa.DateTime, nullable=False)
+    )
+    op.create_table(
         "files",
         sa.Column("file_key", sa.Integer, primary_key=True),
         sa.Column("run_id", sa.Integer, sa.ForeignKey("runs.run_id"), nullable=False, index=True),
@@ -86,7 +89,7 @@ def _create_tables() -> None:
     op.create_table(
         "documents",
         sa.Column("document_key", sa.Integer, primary_key=True),
-        sa.Column("id", sa.Text, nullable=False),
+        sa.Column("id", sa.Text, nullable=False, index=True),
         sa.Column("file_key", sa.Integer, sa.ForeignKey("files.file_key"), nullable=False, index=True),
         sa.Column("run_id", sa.Integer, sa.ForeignKey("runs.run_id"), nullable=False, index=True),
         sa.Column("is_current", sa.Boolean, nullable=False),
@@ -102,7 +105,7 @@ def _create_tables() -> None:
         *_columns(sa.Text, "iban", "payment_reference", "issue_time"),
         sa.Column("own_status", sa.Text, nullable=False),
         sa.Column("confidence", sa.Double),
-        sa.Column("digest", sa.Text, nullable=False),
+        *_columns(sa.Text, "digest", "first_id", nullable=False),
         sa.Column("is_settled", sa.Boolean, nullable=False),
         *_columns(sa.Integer, "pending_run_id", "change", index=True),
         sa.Column("booked_in_change", sa.Integer),

@@ -8,12 +8,18 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 OCR_MODELS := build/ocr-models/rec/inference.yml
 SERVERS := build/servers
 
-.PHONY: run test test-stack test-servers test-models lint lock
+.PHONY: run up test test-stack test-servers test-models lint lock
 .DELETE_ON_ERROR:
 
 run: .venv/installed
 	@sh infra/install-tesseract.sh || echo "Going on without Tesseract, the fallback OCR engine." >&2
 	@$(BIN)/docproc run "$$INPUT"
+
+# Airflow, its workers and their servers, in Docker. With GPU=1, the gpu queue runs on an NVIDIA GPU.
+up:
+	@sh infra/make-secrets.sh .env
+	docker compose $(if $(filter 1,$(GPU)),--profile gpu up --scale worker-gpu-on-cpu=0,up) --build --detach
+	@echo "Airflow is starting at http://127.0.0.1:8080. Sign in as admin, with ADMIN_PASSWORD from .env."
 
 test: .venv/installed-dev $(OCR_MODELS)
 	@sh infra/install-tesseract.sh
@@ -28,7 +34,7 @@ test-servers:
 
 test-models: $(OCR_MODELS)
 
-lint: .venv/installed-dev
+lint: .venv/installed-airflow
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

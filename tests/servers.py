@@ -1,7 +1,6 @@
 """Real PostgreSQL, SeaweedFS and Valkey as local processes, on free loopback ports."""
 
 import contextlib
-import json
 import os
 import random
 import secrets
@@ -21,6 +20,7 @@ import psycopg
 
 HOST = "127.0.0.1"
 INSTALLED = Path(__file__).resolve().parents[1] / "build" / "servers" / "bin"
+WAITING_WRITERS = "SELECT pid FROM pg_locks WHERE relation = %s::regclass AND NOT granted"
 _ports_given = set()
 
 
@@ -72,6 +72,13 @@ def _alive(process):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def locked_table(url, table):
+    """Until the connection is closed, a step that writes to the table waits, in the middle of its transaction."""
+    connection = psycopg.connect(url)
+    connection.execute(f"LOCK TABLE {table} IN SHARE MODE")
+    return contextlib.closing(connection)
 
 
 class Server:
@@ -190,9 +197,6 @@ class SeaweedFS(Server):
         self.ports = {part: free_port() for part in ("master", "volume", "filer", "s3")}
         self.endpoint = f"http://{HOST}:{self.ports['s3']}"
         self.access_key, self.secret_key = secrets.token_hex(8), secrets.token_hex(16)
-        keys = {"accessKey": self.access_key, "secretKey": self.secret_key}
-        identity = {"name": "test", "credentials": [keys], "actions": ["Admin", "Read", "Write", "List", "Tagging"]}
-        (self.folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
         self.environment = {
             "AWS_ENDPOINT_URL": self.endpoint,
             "AWS_ACCESS_KEY_ID": self.access_key,
@@ -200,6 +204,7 @@ class SeaweedFS(Server):
             "AWS_DEFAULT_REGION": "us-east-1",
             "AWS_EC2_METADATA_DISABLED": "true",
         }
+        self.options = {"env": self.environment}  # it takes its keys from the same variables
         self.client = boto3.client(
             "s3",
             endpoint_url=self.endpoint,
@@ -214,7 +219,7 @@ class SeaweedFS(Server):
             *(program("weed"), "server", f"-dir={self.folder}", f"-ip={HOST}", f"-ip.bind={HOST}"),
             *("-master.telemetry=false", "-master.peers=none", "-master.volumeSizeLimitMB=256"),
             *("-volume.max=2000", "-volume.minFreeSpace=0"),  # each bucket takes volumes of its own
-            *("-s3", "-s3.config=s3.json", "-s3.port.iceberg=0", f"-s3.ip.bind={HOST}"),
+            *("-s3", "-s3.port.iceberg=0", f"-s3.ip.bind={HOST}"),
             *(f"-{part}.localSocket={self.folder / part}.sock" for part in ("filer", "s3")),
             *(f"-{part}.port={port}" for part, port in self.ports.items()),
         ]

@@ -1,0 +1,1 @@
+"""docproc on Airflow. The DAGs are in `docproc_dags.dags`."""

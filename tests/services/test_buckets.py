@@ -32,7 +32,7 @@ def test_a_listing_goes_on_past_its_first_page(bucket, put):
 
 
 def test_keys_are_taken_as_written_and_litter_and_neighbours_are_not(bucket, put):
-    keys = ["in/100% + tax #1?.pdf", "in/a%20b.pdf", "in/März/reçu n° 1.pdf"]
+    keys = ["in/100% + tax #1?.pdf", "in/März/reçu n° 1.pdf", "in/a%20b.pdf"]
     for key in (*keys, "in/Thumbs.db", "in/März/.DS_Store", "internal/b.pdf"):
         put(key)
     assert listed(f"s3://{bucket}/in") == [f"s3://{bucket}/{key}" for key in keys]

@@ -7,14 +7,15 @@ import unicodedata
 LEGAL_FORMS = {
     "ab": "SE FI", "ag": "DE CH AT", "amba": "DK", "aps": "DK", "as": "", "asa": "NO", "asbl": "BE LU", "berhad": "MY",
     "bhd": "MY", "bv": "NL BE", "bvba": "BE", "co": "", "coltd": "", "corp": "", "corporation": "", "dac": "IE",
-    "doo": "HR SI RS BA", "eg": "DE", "ehf": "IS", "ek": "DE", "eood": "BG", "eurl": "FR", "ev": "DE", "fzco": "AE",
-    "fze": "AE", "gbr": "DE", "ggmbh": "DE", "gmbh": "DE AT CH", "inc": "US CA", "incorporated": "US CA", "kft": "HU",
-    "kg": "DE AT", "kk": "JP", "lda": "PT", "limited": "", "llc": "US", "llp": "", "lp": "", "ltd": "", "ltda": "BR",
-    "mbb": "DE", "mbh": "DE AT", "nv": "NL BE", "ohg": "DE", "ood": "BG", "oy": "FI", "oyj": "FI", "plc": "GB IE",
-    "pllc": "US", "plt": "MY", "pte": "SG", "pty": "AU ZA", "pvt": "IN", "sa": "", "sarl": "FR CH LU", "sas": "FR IT",
-    "sasu": "FR", "sau": "ES", "scrl": "BE IT", "sdn": "MY", "se": "", "selarl": "FR", "sia": "LV", "sl": "ES",
-    "slu": "ES", "snc": "IT FR", "spa": "", "spj": "PL", "spk": "PL", "sprl": "BE", "spzoo": "PL", "srl": "IT RO BE",
-    "sro": "CZ SK", "sti": "TR", "uab": "LT", "ug": "DE", "vof": "NL", "vzw": "BE", "zrt": "HU",
+    "dd": "HR SI", "doo": "HR SI RS BA", "eg": "DE", "ehf": "IS", "ek": "DE", "eood": "BG", "eurl": "FR", "ev": "DE",
+    "fzco": "AE", "fze": "AE", "gbr": "DE", "gesmbh": "AT", "ggmbh": "DE", "gmbh": "DE AT CH", "inc": "US CA",
+    "incorporated": "US CA", "kft": "HU", "kg": "DE AT", "kgaa": "DE", "kk": "JP", "lda": "PT", "limited": "",
+    "llc": "US", "llp": "", "lp": "", "ltd": "", "ltda": "BR", "mbb": "DE", "mbh": "DE AT", "nv": "NL BE", "ohg": "DE",
+    "ood": "BG", "oy": "FI", "oyj": "FI", "plc": "GB IE", "pllc": "US", "plt": "MY", "pte": "SG", "pty": "AU ZA",
+    "pvt": "IN", "sa": "", "sarl": "FR CH LU", "sas": "FR IT", "sasu": "FR", "sau": "ES", "sb": "MY", "scrl": "BE IT",
+    "sdn": "MY", "se": "", "selarl": "FR", "sia": "LV", "sl": "ES", "slu": "ES", "snc": "IT FR", "spa": "", "spj": "PL",
+    "spk": "PL", "sprl": "BE", "spzoo": "PL", "srl": "IT RO BE", "sro": "CZ SK", "sti": "TR", "tbk": "ID", "uab": "LT",
+    "ug": "DE", "ulc": "CA IE", "vof": "NL", "vzw": "BE", "zrt": "HU",
 }  # fmt: skip
 
 _STROKED = str.maketrans("łđøı", "ldoi")

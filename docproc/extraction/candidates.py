@@ -62,6 +62,13 @@ def pooled(found: Iterable[Candidate], key: Callable[[str], object] = str) -> li
     return sorted(merged, key=lambda candidate: -candidate.probability)
 
 
+def with_overlooked(tagged: list[Candidate], proposed: list[Candidate]) -> list[Candidate]:
+    """A value that only its caption speaks for is at least a rival to those that were tagged."""
+    places = {word for candidate in tagged for span in candidate.spans for word in span.words}
+    values = {candidate.value for candidate in tagged}
+    return [*tagged, *(c for c in proposed if c.value not in values and places.isdisjoint(c.spans[0].words))]
+
+
 def _read_again(span: Span) -> Span | None:
     def covers(word: Word) -> bool:
         return any(

@@ -1,6 +1,6 @@
 """From the evidence for a value to the chance that it is right."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from math import exp, log
 from pathlib import Path
@@ -11,6 +11,8 @@ import msgspec
 from docproc.extraction.candidates import Candidate
 
 CALIBRATION_FILE = "calibration.json"
+_DISTRUST = {"tesseract": 1, "ppocr": 0.4}
+_BY_PLACE = 5  # how much less a rival counts when it has no caption, and the value has its own
 
 
 class Evidence(NamedTuple):
@@ -51,11 +53,20 @@ class Choice:
         )
 
 
-def likeliest(found: list[Candidate], least: float = 0.4, placed: float = 0) -> Choice | None:
+def likeliest(found: list[Candidate], least: float = 0.4) -> Choice | None:
     """The first candidate, unless it is so unlikely that the field is taken to be absent."""
     if not found or found[0].probability < least:
         return None
-    return Choice(found[0], max((other.probability for other in found[1:]), default=0), placed=placed)
+    return Choice(found[0], max((other.probability for other in found[1:]), default=0))
+
+
+def best_placed(found: list[Candidate], placed: Callable[[Candidate], float]) -> Choice | None:
+    """`placed` is from -1, by a caption for something else, to 1, by its own. A worse placed rival counts for less."""
+    if not found:
+        return None
+    best, *others = sorted(found, key=lambda candidate: -candidate.probability * 2 ** placed(candidate))
+    rivals = (other.probability * min(1, _BY_PLACE ** (placed(other) - placed(best))) for other in others)
+    return Choice(best, max(rivals, default=0), placed=max(placed(best), 0))
 
 
 def _logit(probability: float) -> float:
@@ -77,11 +88,11 @@ class Calibration(msgspec.Struct, frozen=True):
         intercept, *weights = self.weights[choice.engine][field]
         evidence = choice.evidence
         fitted = 1 / (1 + exp(-intercept - sum(w * x for w, x in zip(weights, evidence, strict=True))))
-        # Tesseract misreads digits too often for one reading that nothing bears out to be surer than it says.
-        read_once = choice.engine == "tesseract" and not evidence.repeated and evidence.confirmed <= 0
-        legibility = choice.candidate.spans[0].legibility if read_once else 1
+        # OCR misreads digits too often for one reading that nothing bears out to be much surer than it says.
+        read_once = not evidence.repeated and evidence.confirmed <= 0
+        misread = (1 - choice.candidate.spans[0].legibility) * _DISTRUST[choice.engine] if read_once else 0
         # In generated documents the likelier of two values is nearly always right. In real ones it is not.
-        return min(fitted, legibility, 1 - choice.rival / 5)
+        return min(fitted, 1 - misread, 1 - choice.rival / 5)
 
     @classmethod
     def load(cls, folder: Path) -> "Calibration":

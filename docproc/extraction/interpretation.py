@@ -12,9 +12,9 @@ from docproc.core.record import Field, Fields, Reading, Reason
 from docproc.core.schema import FIELDS, Kind
 from docproc.core.settings import Settings
 from docproc.extraction.candidates import Candidate, Parse, candidates
-from docproc.extraction.confidence import Calibration, Choice, likeliest
+from docproc.extraction.confidence import Calibration, Choice
 from docproc.extraction.currency import choose_currency, mentions, named_codes
-from docproc.extraction.dates import parse_time
+from docproc.extraction.dating import choose_dates
 from docproc.extraction.document_type import document_type
 from docproc.extraction.locale import Locale, find_locale
 from docproc.extraction.numbers import parse_number, reads_either_way
@@ -23,9 +23,11 @@ from docproc.extraction.proposals import after_captions, amounts_after_captions
 from docproc.extraction.reconciliation import Totals, reconcile
 from docproc.extraction.references import references
 from docproc.extraction.spans import Span, Tagging
-from docproc.extraction.tables import Row, line_items, taxes
+from docproc.extraction.spelling import respelled
+from docproc.extraction.tables import Row, line_items, taxes, those_that_add_up
 
 _AMOUNTS = [name for name, kind in FIELDS.items() if kind is Kind.AMOUNT]
+_PARTIES = ("vendor_name", "vendor_address", "customer_name")
 _PROPOSED = {"subtotal": 0.15, "tax": 0.15, "total": 0.1}
 # The checks that bear on each amount. One that only repeats a figure counts half.
 _CONFIRMED_BY: dict[str, dict[str, float]] = {
@@ -51,10 +53,11 @@ class Draft:
             name: choice.candidate.spans[0].field(choice.candidate.value, calibration.confidence(name, choice))
             for name, choice in self.choices.items()
         }
-        number = fields.get("invoice_number")
-        # A receipt is booked without its number, so a guess at it would only hold the receipt back.
-        if self.type == "receipt" and number and number.confidence < settings.min_confidence:
-            del fields["invoice_number"]
+        # A receipt is booked without its number, and alike with a tax of zero or none. A guess would only hold it back.
+        needless = ["invoice_number", *(["tax"] if "tax" in fields and not fields["tax"].number else [])]
+        for name in needless if self.type == "receipt" else ():
+            if name in fields and fields[name].confidence < settings.min_confidence:
+                del fields[name]
         if self.currency:
             fields["currency"] = self.currency
         ordered = {name: fields[name] for name in FIELDS if name in fields}
@@ -71,7 +74,8 @@ def interpret(tagging: Tagging, settings: Settings) -> Draft:
     signs = mentions(tagging)
     vendor = {name: choice.candidate.value for name, choice in choices.items()}
     locale = find_locale(tagging.pages, vendor, named_codes(signs), settings.country)
-    choices |= _dates(tagging, locale)
+    choices |= {name: _respelled(choices[name], locale) for name in _PARTIES if name in choices}
+    choices |= choose_dates(tagging, locale)
 
     issued = date.fromisoformat(choices["issue_date"].candidate.value) if "issue_date" in choices else None
     likeliest_total = max(tagging.runs("total"), key=lambda span: span.probability, default=None)
@@ -94,10 +98,16 @@ def interpret(tagging: Tagging, settings: Settings) -> Draft:
         if kind in ("invoice", "receipt"):
             kind, type_doubt = "credit_note", Reason("uncertain_type", "a bill whose total is negative")
     choices |= _amount_choices(reconcile(found, lines, tax_rows, _rates(tagging, tax_rows)))
+    lines = those_that_add_up(lines, {name: choices[name].candidate.number for name in _AMOUNTS if name in choices})
 
-    doubts = (type_doubt, currency_doubt, *_ambiguities(choices, locale, currency))
+    doubts = (type_doubt, currency_doubt, _more_due(tagging, choices, money), *_ambiguities(choices, locale, currency))
     draft = Draft(kind, choices, currency, lines, tax_rows, tuple(filter(None, doubts)))
     return _as_credit(draft) if kind == "credit_note" else draft
+
+
+def _respelled(choice: Choice, locale: Locale) -> Choice:
+    candidate = choice.candidate
+    return replace(choice, candidate=replace(candidate, value=respelled(candidate, locale.language)))
 
 
 def _amount_spans(tagging: Tagging, name: str) -> list[Span]:
@@ -113,28 +123,6 @@ def _number_parser(mark: str | None) -> Parse:
 
 def _unsigned(parse: Parse) -> Parse:
     return lambda text: (value := parse(text)) and value.removeprefix("-")
-
-
-def _dates(tagging: Tagging, locale: Locale) -> dict[str, Choice]:
-    def parse_date(text: str) -> str | None:
-        return next((day.isoformat() for day in locale.date_choices(text)), None)
-
-    def parse_clock(text: str) -> str | None:
-        clock = parse_time(text)
-        return clock.isoformat("seconds" if clock.second else "minutes") if clock else None
-
-    proposed = [*after_captions(tagging, "issue_date", 0.1), *after_captions(tagging, "date", 0.05)]
-    issue_dates = candidates(tagging.runs("issue_date"), parse_date) or candidates(proposed, parse_date)
-    beside = issue_dates[0].captions if issue_dates else set()
-    issued = likeliest(issue_dates, 0.01, 1 if "issue_date" in beside else 0.6 * ("date" in beside))
-    due_dates = candidates(tagging.runs("due_date"), parse_date)
-    in_order = [due for due in due_dates if not issued or due.value >= issued.candidate.value]
-    found = {
-        "issue_date": issued,
-        "due_date": likeliest(in_order) or likeliest(due_dates),
-        "issue_time": likeliest(candidates(tagging.runs("issue_time"), parse_clock)),
-    }
-    return {name: choice for name, choice in found.items() if choice}
 
 
 def _rates(tagging: Tagging, tax_rows: list[Row]) -> set[Decimal]:
@@ -153,6 +141,19 @@ def _amount_choices(totals: Totals) -> dict[str, Choice]:
         )
         for name, candidate in totals.chosen.items()
     }
+
+
+def _more_due(tagging: Tagging, choices: dict[str, Choice], money: Parse) -> Reason | None:
+    """More than the total is due only with an earlier balance or an extra. Otherwise the total may be a part of it."""
+    if "total" not in choices or any(after_captions(tagging, "carried", 1)):
+        return None
+    extras = sum(abs(choices[name].candidate.number) for name in ("tip", "shipping") if name in choices)
+    total = choices["total"].candidate.number
+    spans = [*tagging.runs("amount_due", least=0.5), *amounts_after_captions(tagging, "amount_due", 1)]
+    dues = [due.number for due in candidates(spans, money, key=Decimal)]
+    if dues and min(dues) > total + extras + 1:
+        return Reason("totals_mismatch", f"{min(dues)} is due, which is more than the total, {total}")
+    return None
 
 
 def _ambiguities(choices: dict[str, Choice], locale: Locale, currency: Field | None) -> Iterator[Reason]:

@@ -58,8 +58,9 @@ def _is_negative(before: str, after: str) -> bool:
 
 def reads_either_way(text: str) -> bool:
     """Whether the number is like 1.234, which is a thousand times as much in one country as in another."""
-    match = _printed_number(_close_up(text))
-    return bool(match and _EITHER_WAY.fullmatch(match[0]))
+    match = _printed_number(text := _close_up(text))
+    is_round = match and re.match(rf"[.,][{_MINUS}]", text[match.end() :])  # as in 1.089,-
+    return bool(match and _EITHER_WAY.fullmatch(match[0]) and not is_round)
 
 
 def has_cents(text: str) -> bool:

@@ -7,45 +7,64 @@ from dataclasses import replace
 from docproc.core.captions import find_captions
 from docproc.core.identifiers import compact, has_iban_form, has_vat_id_form, is_iban, is_vat_id
 from docproc.core.names import fold
-from docproc.extraction.candidates import Candidate, Parse, candidates
-from docproc.extraction.confidence import Choice, likeliest
+from docproc.extraction.candidates import Candidate, Parse, candidates, with_overlooked
+from docproc.extraction.confidence import Choice, best_placed, likeliest
 from docproc.extraction.proposals import after_captions
 from docproc.extraction.spans import Span, Tagging
+
+_OTHER_NUMBERS = {"order_number", "other_number", "tax_id", "registry", "contact", "bank", "page"}
 
 
 def references(tagging: Tagging) -> dict[str, Choice | None]:
     def runs(label: str, parse: Parse) -> list[Candidate]:
         return candidates(tagging.runs(label), parse, key=fold)
 
-    proposed = [span.part(0, 1) for span in after_captions(tagging, "invoice_number", 0.1)]
-    tagged = map(_with_series, tagging.runs("invoice_number", least=0.05))
-    numbers = candidates(tagged, _parse_number, key=fold)
     return {
         "vendor_tax_id": _checked(runs("vendor_tax_id", _parse_tax_id), is_vat_id, has_vat_id_form),
         "iban": _checked(candidates(tagging.blocks("iban"), _parse_iban), is_iban, has_iban_form),
-        "invoice_number": _number(numbers or candidates(proposed, _parse_number)),
+        "invoice_number": _number(tagging),
         "po_number": likeliest(runs("po_number", _parse_reference)),
         "payment_reference": likeliest(runs("payment_reference", _parse_number)),
     }
 
 
-def _with_series(span: Span) -> Span:
-    """The capitals before a number, as in "FA 2026/17", are its series."""
+def _whole_number(span: Span) -> Span:
+    """With its series before it, as in "FA 2026/17", and its further groups, as in "721 004 418" and "1188 / 2"."""
     words = span.page.lines[span.lines[0]].words
-    at = words.index(span.words[0])
-    before = words[at - 1].text if at else ""
+    start, stop = words.index(span.words[0]), words.index(span.words[-1]) + 1
+    before, rest = words[start - 1].text if start else "", " ".join(word.text for word in words[stop:])
     if re.fullmatch("[A-Z]{1,3}", before) and span.text[0].isdigit() and not find_captions([before]):
-        return replace(span, words=(words[at - 1], *span.words), lines=span.lines[:1] + span.lines)
-    return span
+        start -= 1
+    is_grouped = re.search(r"\d \d{3}$", span.text) and re.fullmatch(r"\d{3}( \d{3})*", rest)
+    if is_grouped or re.fullmatch(r"/ \d{1,4}", rest):
+        stop = len(words)
+    return replace(span, words=words[start:stop], lines=span.lines[:1] * (stop - start))
 
 
-def _number(found: list[Candidate]) -> Choice | None:
+def _may_be_a_number(span: Span) -> bool:
+    """Neither "1/2", which counts pages, nor the year of a copyright."""
+    is_copyright = "©" in span.page.lines[span.lines[0]].text and re.search(r"\b(?:19|20)\d\d$", span.text)
+    return not (is_copyright or re.fullmatch(r"[1-9] ?/ ?[1-9]", span.text))
+
+
+def _number(tagging: Tagging) -> Choice | None:
     def placed(candidate: Candidate) -> float:
-        titled = candidate.captions & {"invoice", "credit_note", "receipt"}
-        return 1 if titled or "invoice_number" in candidate.captions else 0.3 * ("number" in candidate.captions)
+        if candidate.captions & {"invoice", "credit_note", "receipt", "invoice_number"}:
+            return 1
+        if candidate.captions & _OTHER_NUMBERS:
+            return -1
+        return 0.3 * ("number" in candidate.captions)
 
-    ranked = sorted(found, key=lambda candidate: -candidate.probability * (1 + placed(candidate) / 2))
-    return likeliest(ranked, 0, placed(ranked[0])) if ranked else None
+    spans = {span.words: span for span in map(_whole_number, reversed(tagging.runs("invoice_number", least=0.05)))}
+    tagged = candidates(filter(_may_be_a_number, spans.values()), _parse_number, key=fold)
+    proposed = candidates((span.part(0, 1) for span in after_captions(tagging, "invoice_number", 0.3)), _parse_number)
+    choice = best_placed(with_overlooked(tagged, proposed), placed)
+    if choice is None:
+        return None
+    # A bill repeats its number, as the payment's reference or on each page.
+    value = fold(choice.candidate.value)
+    printed = sum(value in fold(line.text) for page in tagging.pages for line in page.lines)
+    return replace(choice, confirmations=len(value) > 3 and printed > 1)
 
 
 def _checked(found: list[Candidate], is_valid: Callable[[str], bool], has_form: Callable[[str], bool]) -> Choice | None:

@@ -6,7 +6,7 @@ from decimal import Decimal
 from itertools import product
 from math import log
 
-from docproc.core.rules import line_multiplies, tax_matches_rate
+from docproc.core.rules import Amounts, line_multiplies, lines_add_up, tax_matches_rate
 from docproc.extraction.candidates import Candidate, Parse, candidates, parse_text
 from docproc.extraction.spans import Span, Tagging
 
@@ -33,8 +33,38 @@ def line_items(tagging: Tagging, parsers: Mapping[str, Parse]) -> list[Row]:
         items[-1][0].extend(spans)
         for cell, found in options.items():
             items[-1][1][cell] += found
-    rows = [_description(spans) | _best_cells(options) for spans, options in items]
+    rows = [_description(spans) | _completed(_best_cells(options), parsers) for spans, options in items]
     return [row for row in rows if "amount" in row or {"quantity", "unit_price"} <= row.keys()]
+
+
+def those_that_add_up(lines: list[Row], amounts: Amounts) -> list[Row]:
+    """A tax summary or a heading with its sum is sometimes taken for lines. The rest then make the total."""
+
+    def add_up(some: list[Row]) -> bool:
+        return bool(some) and lines_add_up([line["amount"].number for line in some if "amount" in line], amounts)
+
+    if add_up(lines):
+        return lines
+    bare = [line for line in lines if not {"quantity", "unit_price"} & line.keys()]
+    bare.sort(key=lambda line: line["amount"].probability)
+    trials = ([line for line in lines if line not in dropped] for dropped in (bare, *([one] for one in bare[:10])))
+    return next(filter(add_up, trials), lines)
+
+
+def _completed(line: Row, parsers: Mapping[str, Parse]) -> Row:
+    """A factor that was not tagged is taken from the amount's row, if a word there makes the product hold."""
+    missing = {"quantity", "unit_price"} - line.keys()
+    if len(missing) != 1 or "amount" not in line or not line["amount"].number:
+        return line
+    (cell,), place = missing, line["amount"].spans[0]
+    taken = {word for candidate in line.values() for word in candidate.spans[0].words}
+    free = [
+        Span(place.page, (word,), (index,), _TAGGED, True)
+        for index, other in enumerate(place.page.lines)
+        for word in other.words
+        if other.row == place.row[1] and word not in taken and not any(map(str.isalpha, word.text.strip("xX")))
+    ]
+    return next(filter(_holds, (line | {cell: found} for found in candidates(free, parsers[cell]))), line)
 
 
 def taxes(tagging: Tagging, parsers: Mapping[str, Parse]) -> list[Row]:

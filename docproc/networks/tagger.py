@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from peft import LoraConfig, LoraModel
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 from transformers.utils import logging
 
@@ -100,7 +100,7 @@ class Tagger(nn.Module):
     def save(self, folder: Path) -> None:
         (folder / "config.json").write_bytes(msgspec.json.format(msgspec.json.encode(self.config)) + b"\n")
         weights = {name: value.detach().half().cpu() for name, value in self.trained_weights().items()}
-        save_file(weights, folder / "weights.safetensors")
+        (folder / "weights.safetensors").write_bytes(save(weights))
 
     @classmethod
     def restore(cls, folder: Path) -> "Tagger":

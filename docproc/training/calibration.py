@@ -9,15 +9,16 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from docproc.core.schema import FIELDS
+from docproc.core.schema import FIELDS, key_fields
 from docproc.core.settings import OCR_ENGINES
 from docproc.extraction.confidence import CALIBRATION_FILE, Calibration, Choice
 from docproc.extraction.interpretation import Draft
 from docproc.training.example import Example
 from docproc.training.scoring import matches_truth
 
-# Wrong values are few, so each field's weights are pulled towards those that all fields share.
-_PULL = 1.0
+# Wrong values are few, so each field's weights are pulled towards those of all key fields, or of all the others.
+_PULL = 5.0
+_BOOKED = (*key_fields("invoice"), "tax")
 _SAME_NAME = 85  # percent alike
 
 
@@ -26,14 +27,16 @@ def fit_calibration(drafts: Sequence[tuple[Draft, Example]], folder: Path) -> Ca
     features = np.array([(1, *choice.evidence) for _, choice, _ in outcomes], dtype=float)
     right = np.array([is_correct for _, _, is_correct in outcomes], dtype=float)
     fields, engines = np.array([name for name, _, _ in outcomes]), np.array([one.engine for _, one, _ in outcomes])
-    overall = _logistic(features, right, np.zeros(features.shape[1]), pull=0.1)
-    weights: dict[str, dict[str, list[float]]] = {}
-    for engine in OCR_ENGINES:
-        shared = _logistic(features[engines == engine], right[engines == engine], overall, _PULL)
-        rows = {name: (engines == engine) & (fields == name) for name in FIELDS}
-        weights[engine] = {
-            name: _logistic(features[own], right[own], shared, _PULL).round(2).tolist() for name, own in rows.items()
-        }
+    weights: dict[str, dict[str, list[float]]] = {engine: {} for engine in OCR_ENGINES}
+    for group in (_BOOKED, [name for name in FIELDS if name not in _BOOKED]):
+        rows = np.isin(fields, group)
+        overall = _logistic(features[rows], right[rows], np.zeros(features.shape[1]), pull=0.1)
+        for engine in OCR_ENGINES:
+            of_engine = rows & (engines == engine)
+            shared = _logistic(features[of_engine], right[of_engine], overall, pull=1)
+            for name in group:
+                own = of_engine & (fields == name)
+                weights[engine][name] = _logistic(features[own], right[own], shared, _PULL).round(2).tolist()
     calibration = Calibration(weights)
     (folder / CALIBRATION_FILE).write_bytes(msgspec.json.encode(calibration) + b"\n")
     return calibration

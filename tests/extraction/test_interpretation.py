@@ -108,7 +108,7 @@ def test_an_address_is_joined_across_another_column():
 def test_the_legal_name_is_preferred_to_the_logo():
     draft = draft_of("{vendor_name|MARLOW}\n\n{vendor_name 0.9|Marlow Office Supplies Ltd}")
     assert values(draft)["vendor_name"] == "Marlow Office Supplies Ltd"
-    assert draft.choices["vendor_name"].rival == 0
+    assert draft.choices["vendor_name"].rival < 0.01
 
 
 def test_an_iban_with_the_right_checksum_wins():
@@ -127,6 +127,9 @@ def test_an_iban_with_the_right_checksum_wins():
         "{vendor_name|North Star Paper Ltd}\n{+vendor_name|Wholesale}",
         "{vendor_name|North Star}\n{+vendor_name|Paper Ltd}",
         "Supplier: {vendor_name|North Star Paper Ltd}",
+        "{vendor_name|North Star} Paper Ltd, 4 Quay Street",
+        "{vendor_name|North Star Paper Ltd, Quay Street}, Bristol",
+        "{vendor_name|North} Star\n{+vendor_name|Paper} Ltd",
     ],
 )
 def test_a_name_is_whole_and_no_more(printed):
@@ -152,3 +155,53 @@ def test_a_caption_is_no_part_of_a_number():
 def test_nothing_is_filed_on_the_taggers_word_alone():
     draft = draft_of("{title.not_payable|Project summary}\nTotal    {total|5.00}", kind="not_payable")
     assert doubts(draft) == ["uncertain_type"]
+
+
+@pytest.mark.parametrize(
+    ("other", "is_a_rival"),
+    [
+        ("{vendor_name 0.95|Orchard Dental Ltd}", True),
+        ("{vendor_name 0.6|Orchard}\nAccount holder: Orchard", True),
+        ("{vendor_name 0.6|Westland Bank plc}", False),
+        ("{vendor_name 0.6|Stars}", False),
+    ],
+)
+def test_a_second_company_or_payee_is_a_rival_but_a_bank_or_a_brand_is_not(other, is_a_rival):
+    choice = draft_of(f"{{vendor_name|North Star Paper Ltd}}\n\n\nThank you\n\n\n{other}").choices["vendor_name"]
+    assert (choice.candidate.value, choice.rival > 0.5) == ("North Star Paper Ltd", is_a_rival)
+
+
+def test_a_caption_weighs_for_and_against_a_date():
+    draft = draft_of("Delivery date {issue_date 0.9|2026-03-10}\n\n\n\nInvoice date {issue_date 0.7|2026-03-17}")
+    assert (values(draft)["issue_date"], draft.choices["issue_date"].rival < 0.1) == ("2026-03-17", True)
+    overlooked = draft_of("{issue_date|2026-03-10}\n\n\n\nInvoice date 2026-03-17")
+    assert overlooked.choices["issue_date"].rival == pytest.approx(0.3)
+
+
+@pytest.mark.parametrize(
+    ("printed", "number"),
+    [
+        ("No. {invoice_number|1188} / 2", "1188 / 2"),
+        ("No. {invoice_number|721 004} 418", "721 004 418"),
+        ("{invoice_number|1/2}\n\n\n\nInvoice no. A-17", "A-17"),
+    ],
+)
+def test_a_number_is_whole_and_no_page_number(printed, number):
+    assert values(draft_of(printed))["invoice_number"] == number
+
+
+def test_more_due_than_the_total_needs_an_earlier_balance():
+    text = "Total    {total|27.98}\nTotal payable    51.42"
+    assert doubts(draft_of(text)) == ["totals_mismatch"]
+    assert doubts(draft_of(f"Previous balance    23.44\n{text}")) == []
+
+
+def test_lines_are_completed_and_thinned_by_their_arithmetic():
+    draft = draft_of("""
+{line.description|Paper}    7    5    {line.unit_price|20.00}    {line.amount|100.00}
+{line.description|VAT summary}    {line.amount|100.00}
+Total    {total|100.00}
+""")
+    assert cells(draft.line_items) == [
+        {"description": "Paper", "quantity": "5", "unit_price": "20.00", "amount": "100.00"}
+    ]

@@ -11,7 +11,7 @@ import msgspec
 from docproc.extraction.candidates import Candidate
 
 CALIBRATION_FILE = "calibration.json"
-_DISTRUST = {"tesseract": 1, "ppocr": 0.4}
+_DISTRUST = {"tesseract": 1.5, "ppocr": 0.4}
 _BY_PLACE = 5  # how much less a rival counts when it has no caption, and the value has its own
 
 

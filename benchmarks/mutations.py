@@ -74,11 +74,12 @@ def main() -> None:
     options = parser.parse_args()
     cases = {path.name: path.read_bytes() for path in sorted(CASES.iterdir()) if path.name != "truth.jsonl"}
     rng = random.Random(options.seed)
+    chances = [1 / (len(content) + 10_000) for content in cases.values()]  # a large file's bytes are mostly pixels
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.keep or Path(scratch)).absolute()
         (folder / "inbox").mkdir(parents=True)
         for number in range(options.count):
-            name, other = rng.sample(list(cases), 2)
+            name, other = rng.choices(list(cases), chances, k=2)
             (folder / "inbox" / f"{number}-{name}").write_bytes(mutated(cases[name], cases[other], rng))
         sys.exit("\n".join(faults(folder)) or None)
 

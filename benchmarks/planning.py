@@ -10,8 +10,11 @@ import multiprocessing
 import resource
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from datetime import datetime
+from http.client import HTTPConnection
+from urllib.parse import quote
 
 from sqlalchemy import Connection, insert
 
@@ -21,7 +24,15 @@ from docproc.storage.bucket_source import list_objects
 from docproc.storage.warehouse.database import Warehouse
 from docproc.storage.warehouse.runs import Run, start_run
 from docproc.storage.warehouse.tables import files
-from tests.servers import Postgres, SeaweedFS
+from tests.servers import HOST, Postgres, SeaweedFS
+
+
+def fill(s3: SeaweedFS, bucket: str, count: int) -> None:
+    """Through SeaweedFS's own interface, which is many times as quick as signed requests."""
+    with closing(HTTPConnection(HOST, s3.ports["filer"])) as filer:
+        for number in range(count):
+            filer.request("PUT", quote(f"/buckets/{bucket}/scanner {number % 40}/Beleg Nº {number}.pdf"))
+            filer.getresponse().read()
 
 
 def make_known(source: str, settings: Settings) -> None:
@@ -67,11 +78,7 @@ def main() -> None:
         }
         settings = Settings(home=home, warehouse=postgres.new_database(), source_region="us-east-1", **access)
 
-        def put(number: int) -> None:
-            s3.client.put_object(Bucket=bucket, Key=f"scanner {number % 40}/Beleg Nº {number}.pdf", Body=b"")
-
-        with ThreadPoolExecutor(8) as threads:
-            list(threads.map(put, range(count)))
+        fill(s3, bucket, count)
         make_known(f"s3://{bucket}", settings)
         print(planner.submit(plan, f"s3://{bucket}", settings).result())
 

@@ -1,11 +1,14 @@
 """Puts every pretrained model that the shipped ones need in the Hugging Face cache, for an image that runs offline."""
 
 import sys
+import tomllib
 
 from docproc.core.config import load_settings
+from docproc.networks.hbm import Hbm
+from docproc.networks.pretrained import pretrained_folder
 from docproc.pipeline.models import load_models
 from docproc.pipeline.shard import pin
-from docproc.storage.registry import SHIPPED_MODELS
+from docproc.storage.registry import SHIPPED_MODELS, model_folder
 
 if __name__ == "__main__":
     for extractor in SHIPPED_MODELS.glob("*-invoices"):
@@ -14,3 +17,8 @@ if __name__ == "__main__":
         if pins.engine.fallback_reason:  # every night would be read by the weaker engine
             sys.exit(pins.engine.fallback_reason)
         load_models(pins, settings)
+    # These two are loaded only for the first page that needs them.
+    pictures = tomllib.loads((model_folder(settings.classifier) / "recipe.toml").read_text())["backbone"]
+    pretrained_folder(pictures["name"], pictures["revision"])
+    sentences = Hbm.restore(model_folder(settings.long_classifier)).config.encoder
+    pretrained_folder(sentences.backbone, sentences.revision, "tokenizer.json")

@@ -41,7 +41,7 @@ def classify(paths: list[str], settings: Settings) -> None:
         with reading(files, engine, settings) as results:
             from docproc.pipeline.models import classified, load_classifier
 
-            classifier = load_classifier(model)
+            classifier = load_classifier(model, settings.device)
             for file, pages in results:
                 source = file.file.source
                 if file.rejection:

@@ -18,6 +18,9 @@ def train(
         str | None, Argument(metavar="[RECIPE]", help="One that --list prints, or a recipe file.")
     ] = None,
     output: Annotated[Path | None, Option(metavar="DIR", help="Also write the model to this folder.")] = None,
+    examples: Annotated[
+        Path | None, Option(metavar="DIR", help="Learn your own classes, from a folder of examples for each.")
+    ] = None,
     list_recipes: Annotated[bool, Option("--list", help="Print the recipes.")] = False,
 ) -> None:
     """Train a model, and log the run to MLflow."""
@@ -28,7 +31,7 @@ def train(
     elif recipe is None:
         raise UsageError(f"Name a recipe: {', '.join(recipes.names())}")
     else:
-        print_json(recipes.train(recipe, settings, output), indent=2)
+        print_json(recipes.train(recipe, settings, output, examples), indent=2)
 
 
 @with_settings(*EXTRACTING, "home")

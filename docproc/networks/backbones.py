@@ -4,13 +4,11 @@ from pathlib import Path
 from typing import Any, Literal, cast
 
 import torch
-from huggingface_hub import hf_hub_download
 from msgspec import Struct
 from transformers import AutoConfig, LayoutLMModel, LiltConfig, LiltModel
 
 from docproc.networks.lilt_attention import FusedLiltAttention
-
-_FILES = ("config.json", "model.safetensors", "tokenizer.json")
+from docproc.networks.pretrained import pretrained_folder
 
 
 class Architecture(Struct, frozen=True, forbid_unknown_fields=True):
@@ -22,11 +20,7 @@ class Architecture(Struct, frozen=True, forbid_unknown_fields=True):
     distance_prior: bool = False  # for LiLT
 
     def folder(self) -> Path:
-        """Asked for file by file at a commit's hash, what is cached needs no call to the hub."""
-        if Path(self.backbone).is_dir():
-            return Path(self.backbone)
-        paths = [hf_hub_download(self.backbone, name, revision=self.revision) for name in _FILES]
-        return Path(paths[0]).parent
+        return pretrained_folder(self.backbone, self.revision, "tokenizer.json")
 
 
 # The text flow's linear layers, in both families.

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from peft import LoraConfig, LoraModel
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
-from transformers.utils import logging
 
 from docproc.core.page import Page
 from docproc.networks.backbones import LORA_TARGETS, Architecture, build_backbone, is_trained_whole
@@ -20,8 +19,6 @@ from docproc.networks.distance_prior import attention_bias
 from docproc.networks.encoding import Encoder, Ids, Window
 
 # Loading reports every head and layer that we leave out on purpose.
-logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-logging.disable_progress_bar()  # type: ignore[no-untyped-call]
 
 _PAD_TO = 16  # the CPU kernels are compiled anew for each length
 

@@ -29,7 +29,7 @@ class ModelWorkers:
     """A context manager, safe to share between threads. The first worker starts at once, and others on demand."""
 
     def __init__(self, pins: Pins, settings: Settings, most: int) -> None:
-        self._setup = (pins.classifier, pins.extractor, settings)
+        self._setup = (pins, settings)
         self._most = most
         self._processes: list[subprocess.Popen[bytes]] = []
         self._idle: queue.SimpleQueue[Connection | BaseException] = queue.SimpleQueue()
@@ -120,9 +120,9 @@ def _serve(parent: "Connection[Any, Any]") -> None:
     from docproc.networks.devices import choose_device
     from docproc.pipeline.models import load_models
 
-    classifier, extractor, settings = parent.recv()
+    pins, settings = parent.recv()
     try:
-        models = load_models(classifier, extractor, settings)
+        models = load_models(pins, settings)
         parent.send(choose_device(settings.device).type)
         while True:
             parent.send(models.drafts(*parent.recv()))

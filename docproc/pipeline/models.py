@@ -2,9 +2,8 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
@@ -19,20 +18,24 @@ from docproc.routing.splitting import Part, split
 from docproc.storage.registry import model_version
 from docproc.storage.store import Store
 
-_PAGES_AT_ONCE = 16
-
 Loaded = TypeVar("Loaded")
 
 
+class LongReader(NamedTuple):
+    read: Callable[[list[Page]], Reading]
+    fewest_pages: int
+
+
 class Models:
-    def __init__(self, classifier: PageClassifier, extract: Callable[[list[Page]], Reading]) -> None:
-        self._classifier = classifier
-        self._extract = extract
+    def __init__(
+        self, classifier: PageClassifier, extract: Callable[[list[Page]], Reading], long: LongReader | None = None
+    ) -> None:
+        self.classifier, self._extract, self._long = classifier, extract, long
 
     def drafts(self, file: ReadFile, pins: Pins, store: Store) -> list[Record]:
         """A document on which the models fail goes to review. Only a DocprocError stops the job."""
         try:
-            pages, classes = zip(*classified(file.pages(store, pins.engine), self._classifier), strict=True)
+            pages, classes = zip(*classified(file.pages(store, pins.engine), self.classifier), strict=True)
             parts = split(pages, classes)
             if sorted(number for part in parts for number in part.pages) != list(range(1, file.page_count + 1)):
                 raise ValueError("the documents do not hold each page once")
@@ -44,32 +47,47 @@ class Models:
 
     def _draft(self, file: ReadFile, part: Part, pages: list[Page]) -> Record:
         try:
-            reading = self._extract(pages) if part.payable else Reading(part.label, {})
+            reading = self.read(part, pages)
         except DocprocError:
             raise
         except Exception as error:
             reading = failed_reading(repr(error))
         engine = "+".join(sorted({page.engine for page in pages}))
-        return draft(file, part.pages, replace(reading, doubts=(*part.doubts, *reading.doubts)), engine)
+        return draft(file, part.pages, reading, engine)
+
+    def read(self, part: Part, pages: list[Page]) -> Reading:
+        reading = self._read(part, pages)
+        return replace(reading, doubts=(*part.doubts, *reading.doubts))
+
+    def _read(self, part: Part, pages: list[Page]) -> Reading:
+        if part.payable:
+            return self._extract(pages)
+        # Blank backs do not make a letter long.
+        if self._long and sum(bool(page.lines) for page in pages) >= self._long.fewest_pages:
+            return self._long.read(pages)
+        return Reading(part.label, {})
 
 
 def classified(pages: Iterable[Page], classifier: PageClassifier) -> Iterator[tuple[Page, PageClass]]:
     """The pages come back without their images, so that a long file's are never all in memory."""
-    remaining = iter(pages)
-    while batch := list(islice(remaining, _PAGES_AT_ONCE)):
-        for page, page_class in zip(batch, classifier.classify(batch), strict=True):
-            yield replace(page, image=b""), page_class
+    return ((replace(page, image=b""), page_class) for page, page_class in classifier.classify(pages))
 
 
 @functools.lru_cache(maxsize=1)
-def load_models(classifier: Model, extractor: Model, settings: Settings) -> Models:
+def load_models(pins: Pins, settings: Settings) -> Models:
     from docproc.extraction.extractor import Extractor
+    from docproc.routing.long_documents import LongClassifier
 
-    return Models(load_classifier(classifier), _loaded(extractor, lambda folder: Extractor(folder, settings)).read)
+    classifier = load_classifier(pins.classifier, settings.device)
+    extractor = _loaded(pins.extractor, lambda folder: Extractor(folder, settings))
+    if pins.long_classifier is None:
+        return Models(classifier, extractor.read)
+    long = _loaded(pins.long_classifier, lambda folder: LongClassifier(folder, settings.device))
+    return Models(classifier, extractor.read, LongReader(long.read, settings.long_document_pages))
 
 
-def load_classifier(model: Model) -> PageClassifier:
-    return _loaded(model, PageClassifier)
+def load_classifier(model: Model, device: str = "auto") -> PageClassifier:
+    return _loaded(model, lambda folder: PageClassifier(folder, device))
 
 
 def _loaded(model: Model, load: Callable[[Path], Loaded]) -> Loaded:

@@ -129,10 +129,3 @@ def picture_features(pixels: Floats) -> Floats:
         ink.any(axis=0).mean(),
     ]
     return np.array(values, np.float32)
-
-
-def ink_share(pixels: Floats) -> float:
-    """The share of the page, away from its edges and punched holes, that is clearly darker than its surroundings."""
-    inner = pixels[16:-16, 32:-32]
-    blocks = inner.reshape(30, 16, 20, 16)
-    return float((blocks < blocks.mean(axis=(1, 3), keepdims=True) - 0.08).mean())

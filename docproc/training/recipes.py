@@ -14,17 +14,27 @@ from docproc.core.settings import Settings
 from docproc.storage.registry import SHIPPED_MODELS
 
 # Imported by name, since each task needs other heavy libraries.
-_TASKS = {"extractor": "docproc.training.extractor", "page-classifier": "docproc.training.page_classifier"}
+_TASKS = {
+    "extractor": "docproc.training.extractor",
+    "page-classifier": "docproc.training.page_classifier",
+    "hbm": "docproc.training.hbm",
+}
 
 
 def names() -> list[str]:
     return sorted(path.parent.name for path in SHIPPED_MODELS.glob("*/recipe.toml"))
 
 
-def train(name: str, settings: Settings, output: Path | None) -> dict[str, float]:
+def train(name: str, settings: Settings, output: Path | None, examples: Path | None = None) -> dict[str, float]:
     """Train a shipped recipe, or one from a file. The model goes to MLflow, and to `output` if that is given."""
     path = SHIPPED_MODELS / name / "recipe.toml" if name in names() else Path(name)
     recipe = _load(path)
+    if examples is not None:
+        if recipe["task"] == "extractor":
+            raise UsageError("--examples is for a page classifier or an HBM; an extractor learns from labelled values")
+        recipe["examples"] = str(examples)
+    if output is not None and output.exists() and not output.is_dir():
+        raise UsageError(f"{output} is a file, but the model needs a folder")
     from docproc.storage.tracking import training_run
 
     model_name = path.resolve().parent.name if path.name == "recipe.toml" else path.stem

@@ -51,9 +51,11 @@ def test_a_credit_note_is_not_taken_for_a_copy_of_its_invoice(caption):
     assert cut(credit.replace("Refers to", "No."), credit.replace("Refers to", "No."))[0][0] == (1, 2)
 
 
-def test_a_page_with_ink_but_no_words_is_not_filed_unseen():
-    [part] = split([typed("ll ~")], [PageClass("file_folder", 0.8, 0.01)])
+def test_a_page_with_no_words_is_filed_only_if_it_looks_like_no_bill():
+    scan = replace(typed("ll ~"), engine="ppocr")
+    [part] = split([scan], [PageClass("file_folder", 0.8, 0.15)])
     assert [doubt.code for doubt in part.doubts] == ["illegible"]
+    assert split([scan], [PageClass("file_folder", 0.8, 0.01)]) == [Part((1,), "file_folder", False)]
     assert cut("") == cut(LETTER) == [((1,),)]
 
 
@@ -70,6 +72,13 @@ def test_a_second_first_page_that_nothing_settles_puts_both_in_doubt():
 def test_receipts_are_documents_of_their_own():
     assert cut(invoice(), receipt("3.40"), receipt("5.10")) == [((1,),), ((2,),), ((3,),)]
     assert cut(receipt("3.40"), receipt("3.40")) == [((1, 2), "doubtful_cut")]
+
+
+@pytest.mark.parametrize(("width", "pages"), [(700, [(1, 2)]), (1654, [(1,), (2,)])])
+def test_the_printed_back_of_a_till_roll_stays_with_it(width, pages):
+    texts = receipt("3.40"), "Collect points with our card\nAsk the staff for a leaflet"
+    scans = [replace(typed(text, number), width=width, engine="ppocr") for number, text in enumerate(texts, 1)]
+    assert [part.pages for part in split(scans, [RECEIPT, PageClass("advertisement", 0.7, 0)])] == pages
 
 
 def test_letters_around_an_invoice_are_filed():

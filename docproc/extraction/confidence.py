@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from math import exp, log
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 import msgspec
@@ -11,7 +12,6 @@ import msgspec
 from docproc.extraction.candidates import Candidate
 
 CALIBRATION_FILE = "calibration.json"
-_DISTRUST = {"tesseract": 1.5, "ppocr": 0.4}
 _BY_PLACE = 5  # how much less a rival counts when it has no caption, and the value has its own
 
 
@@ -75,6 +75,14 @@ def _logit(probability: float) -> float:
     return log(clipped / (1 - clipped)) / 5
 
 
+def _chance_of_misreading(choice: Choice) -> float:
+    """PP-OCR understates its certainty. Tesseract overstates it on a page that it reads badly as a whole."""
+    span = choice.candidate.spans[0]
+    if choice.engine == "ppocr":
+        return 0.4 * (1 - span.legibility)
+    return max(1 - span.legibility, 0.7 * (1 - fmean(word.confidence for word in span.page.words)))
+
+
 class Calibration(msgspec.Struct, frozen=True):
     """A logistic regression for each engine and field: its intercept, then a weight for each piece of Evidence."""
 
@@ -90,7 +98,7 @@ class Calibration(msgspec.Struct, frozen=True):
         fitted = 1 / (1 + exp(-intercept - sum(w * x for w, x in zip(weights, evidence, strict=True))))
         # OCR misreads digits too often for one reading that nothing bears out to be much surer than it says.
         read_once = not evidence.repeated and evidence.confirmed <= 0
-        misread = (1 - choice.candidate.spans[0].legibility) * _DISTRUST[choice.engine] if read_once else 0
+        misread = _chance_of_misreading(choice) if read_once else 0
         # In generated documents the likelier of two values is nearly always right. In real ones it is not.
         return min(fitted, 1 - misread, 1 - choice.rival / 5)
 

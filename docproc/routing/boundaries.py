@@ -118,6 +118,8 @@ def _without_numbers(document: Document, sheet: Sheet) -> Verdict:
         return _with_its_number(document, sheet)
     if last.more_to_come:
         return Verdict.JOIN_IN_DOUBT if clues.number else Verdict.JOIN
+    if not (clues.dated or clues.titles or clues.number) and last.same_paper(sheet) and _same_type(last, sheet):
+        return Verdict.JOIN  # totals that ran over
     if not (sheet.digital or _is_kin(document, sheet)) and (clues.heading or (own_total and document.totals)):
         return Verdict.CUT if clues.names_a_bill and own_total and document.totals else Verdict.CUT_IN_DOUBT
     if len(clues.heading - document.codes) < _NEW_CODES and not clues.number:

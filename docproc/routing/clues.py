@@ -157,7 +157,8 @@ def _ends_in_price(row: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.lower())).replace("ł", "l")
+    text = re.sub(r"º(?=\d)", "º ", text.lower())  # or it would become an o that is part of the number
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).replace("ł", "l")
 
 
 def _code(text: str) -> str:

@@ -32,6 +32,12 @@ def test_continuation_terms_and_blank_pages_stay_with_their_invoice():
     ]
 
 
+def test_totals_that_run_over_onto_a_last_page_stay_in_a_scan_too():
+    texts = invoice(total="Total tax  22.46"), "Gross total  157.21\nAmount due  157.21"
+    scans = [replace(typed(text, number), engine="ppocr") for number, text in enumerate(texts, 1)]
+    assert split(scans, [INVOICE, PageClass("budget", 0.4, 0.4)]) == [Part((1, 2), "invoice", True)]
+
+
 def test_terms_with_their_own_numbering_are_no_missing_page():
     assert cut(invoice(foot="Page 1 of 1"), TERMS + "\nPage 1 of 2") == [((1, 2),)]
 
@@ -121,7 +127,9 @@ def test_what_is_no_page_number(text):
     assert find_clues(typed(invoice(foot=text))).numbering is None
 
 
-@pytest.mark.parametrize("caption", ["Facture n° 77", "Nº de factura: 77", "Factuurnummer  77", "Faktura VAT nr 77"])
+@pytest.mark.parametrize(
+    "caption", ["Facture n° 77", "Facture nº77", "Nº de factura: 77", "Factuurnummer  77", "Faktura VAT nr 77"]
+)
 def test_document_numbers_in_many_languages(caption):
     assert find_clues(typed(invoice(caption))).number == "77"
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import torch
@@ -43,7 +43,7 @@ class Hbm(nn.Module):
         super().__init__()
         self.config, shape = config, config.shape
         self.projection = nn.Linear(config.inputs, shape.width)
-        options = {
+        options: dict[str, Any] = {
             "vocab_size": 1,
             "type_vocab_size": 1,
             "hidden_size": shape.width,

@@ -29,5 +29,5 @@ def pretrained_folder(name: str, revision: str | None, *further_files: str) -> P
     return Path(paths[0]).parent
 
 
-def load_frozen(folder: Path, device: torch.device, **options: object) -> Any:  # noqa: ANN401
+def load_frozen(folder: Path, device: torch.device, **options: Any) -> Any:  # noqa: ANN401
     return AutoModel.from_pretrained(folder, dtype=fastest_dtype(device), **options).to(device).eval()

@@ -91,7 +91,7 @@ class PageClassifier:
     def _classify(self, page: Page, before: Page | None) -> PageClass:
         paper = Paper.INKED
         if not any(sum(map(str.isalnum, word.text)) > 2 for word in page.words):
-            paper = examine(picture(page), before and picture(before))
+            paper = examine(picture(page), picture(before) if before else None)
         if paper is Paper.BLANK:
             return PageClass("blank", 0.99, 0.0)
 

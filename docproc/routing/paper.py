@@ -23,7 +23,7 @@ def examine(pixels: Floats, before: Floats | None) -> Paper:
     marks = _marks(pixels)
     inked = (marks > _INK).mean() >= _MOST_INK
     # Streaks and folds run the whole way across.
-    marks = marks - np.median(marks, axis=0)
+    marks -= np.median(marks, axis=0)
     marks -= np.quantile(marks, 0.25, axis=1, keepdims=True).clip(0)
     grain = 1.5 * float(np.median(np.abs(marks)))
     if not inked and (marks > max(_FAINTEST, 4 * grain)).mean() < _MOST_FAINT_MARKS:

@@ -6,6 +6,7 @@ guesses that were made without the sentence's own document, and so are as often 
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from msgspec import Struct
@@ -78,7 +79,7 @@ def _start(model: Hbm) -> None:
     positions = model.bert.embeddings.position_embeddings.weight
     angles = torch.arange(1, len(positions) + 1).log()[:, None] * torch.linspace(0, 2, width - classes)
     positions[:, classes:] = (angles + 2 * torch.pi * torch.rand(width - classes)).sin()
-    attention = model.bert.encoder.layer[-1].attention
+    attention: Any = model.bert.encoder.layer[-1].attention
     for layer in (attention.self.value, attention.output.dense):
         layer.weight.copy_(torch.eye(width) * 1.5)
 

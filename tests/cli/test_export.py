@@ -12,8 +12,8 @@ from pyarrow.parquet import read_table
 from docproc.core.errors import UsageError
 from docproc.storage.exports import xlsx
 from docproc.storage.exports.tables import DOCUMENTS
-from tests.cli.conftest import PROGRAM
 from tests.drafts import Books, file, invoice, receipt, unreadable
+from tests.shell import PROGRAM
 
 TEXTS = [
     "=1+1",

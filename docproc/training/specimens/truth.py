@@ -40,7 +40,7 @@ def truth_of(specimen: Specimen, entities: Sequence[Entity]) -> dict[str, object
     fields.pop("rounding", None)  # vendors print it with either sign
     by_rate = [number(text) for label, text in printed if label == "tax.amount"]
     if by_rate and "tax" not in fields:
-        fields["tax"] = str(sign * abs(sum(list(set(by_rate)) if len(by_rate) > 2 else by_rate)))
+        fields["tax"] = str(sign * abs(sum(list(set(by_rate)) if len(by_rate) > 2 else by_rate, Decimal(0))))
     names = sorted({text for label, text in printed if label == "vendor_name"}, key=len, reverse=True)
     fields["vendor_name"] = next(iter(names), "")
     lines = _lines(printed, number) if sign > 0 else []

@@ -46,6 +46,7 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
 
 def fit(table: dict[str, Any], settings: Settings, folder: Path, log: TrainingRun) -> dict[str, float]:
     recipe = msgspec.convert(table, Recipe)
+    held_out = held_out_sets(recipe.held_out, settings)  # first, so that missing data is told of at once
     torch.manual_seed(0)
     tagger = Tagger(TaggerConfig(recipe.network, LABELS, HINT_COUNT))
     checkpoints = Path(settings.home, "checkpoints", hashlib.sha256(msgspec.json.encode(recipe)).hexdigest()[:16])
@@ -55,7 +56,7 @@ def fit(table: dict[str, Any], settings: Settings, folder: Path, log: TrainingRu
         report = partial(_report_stage, log, number)
         pages += fit_tagger(tagger, stream, stage.schedule, settings, checkpoints / f"{number}.pt", report)
     tagger.save(folder)
-    measured = calibrate(folder, held_out_sets(recipe.held_out, settings), settings)
+    measured = calibrate(folder, held_out, settings)
     shutil.rmtree(checkpoints)
     return {"pages": pages, **measured}
 

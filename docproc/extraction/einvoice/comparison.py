@@ -49,6 +49,8 @@ class Comparison:
         writings = list(self._writings(name))
         if read and any(_is_same(read, name, value) for value in writings):
             return False
+        if read and name == "vendor_name" and self._is_last_line_of_name(read):
+            return False
         shown = [field for value in writings for field in self._shown(name, value)]
         if not shown:
             return self._is_missed(name, read)
@@ -62,6 +64,12 @@ class Comparison:
             - any(self.places.is_captioned(field, name) for field in shown)
         )
         return signs >= 2
+
+    def _is_last_line_of_name(self, read: Field) -> bool:
+        """A long name runs over two lines, of which we may have read only the second."""
+        name = self._invoice.fields["vendor_name"]
+        printed = {fold(word.text) for page in self._pages for word in page.words}
+        return fold(name).endswith(fold(read.value)) and printed.issuperset(filter(None, map(fold, name.split())))
 
     def _is_missed(self, name: str, read: Field | None) -> bool:
         """Whether a value that is nowhere on the pages should have been. A page that says nothing agrees."""

@@ -30,7 +30,6 @@ x-airflow-environment: &airflow-environment
   AIRFLOW__DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL: "300"
   # With few workers a shard waits for hours, which Airflow would take for a lost task after ten minutes.
   AIRFLOW__SCHEDULER__TASK_QUEUED_TIMEOUT: "43200"
-  AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME: "2" # each round takes a fifth of a second of CPU from OCR
   AIRFLOW__WORKERS__MIN_HEARTBEAT_INTERVAL: "1" # or each task lasts 5 s at least
   AIRFLOW__WORKERS__MAX_FAILED_HEARTBEATS: "120"
   AIRFLOW__WORKERS__EXECUTION_API_TIMEOUT: "90" # the API server's first answer takes it many seconds
@@ -76,7 +75,7 @@ services:
   # One shard is read on all of a worker's cores. The second place keeps them busy between shards.
   worker-cpu:
     <<: *airflow
-    command: [airflow, celery, worker, --queues, cpu, --concurrency, "1", --skip-serve-logs, --without-mingle]
+    command: [airflow, celery, worker, --queues, cpu, --concurrency, "2", --skip-serve-logs, --without-mingle]
     environment:
       <<: *airflow-environment
       # Imported once, before the worker forks, and not by each task.

@@ -1,10 +1,11 @@
-PYTHON ?= $(shell command -v python3.11 || echo python3)
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= $(shell command -v python$(PYTHON_VERSION) || echo python3)
 INPUT ?= samples
 export INPUT
 
 BIN := .venv/bin
-# The lock is given as constraints, so pip itself picks what PyTorch needs on this platform.
-INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
+# The lock is given as constraints, so the installer itself picks what PyTorch needs on this platform.
+INSTALL := $(BIN)/uv pip install --quiet --system-certs --python $(BIN)/python --compile-bytecode --constraints requirements.lock
 OCR_MODELS := build/ocr-models/rec/inference.yml
 SERVERS := build/servers
 
@@ -40,23 +41,24 @@ lint: .venv/installed-airflow
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Keeps the versions that are locked already. PyTorch pins its own CUDA packages, so they are left out.
-lock: | .venv/installed-dev
-	mkdir -p build && cp requirements.lock build/requirements.txt
-	echo torch==2.13.0 | $(BIN)/uv pip compile pyproject.toml --extra dev --extra airflow --constraints - --python-version 3.11 \
+# The latest release of everything. PyTorch pins its own CUDA packages, so they are left out.
+lock: | $(BIN)/uv
+	mkdir -p build
+	$(BIN)/uv pip compile pyproject.toml --extra dev --extra airflow --upgrade --system-certs --python $(BIN)/python \
 		--quiet --no-header --no-annotate --output-file build/requirements.txt
 	grep -v -E '^(nvidia-|cuda-|triton==)' build/requirements.txt > requirements.lock
 
-$(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "docproc needs Python 3.11: make PYTHON=...")'
+$(BIN)/uv:
+	@$(PYTHON) -V | grep -q -F ' $(PYTHON_VERSION).' || { echo "docproc needs Python $(PYTHON_VERSION): make PYTHON=..." >&2; exit 1; }
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint requirements.lock uv
 
-.venv/installed: pyproject.toml requirements.lock | $(BIN)/pip
+.venv/installed: pyproject.toml requirements.lock | $(BIN)/uv
 	@echo "Installing docproc into .venv, which takes a few minutes the first time." >&2
 	$(INSTALL) --editable .
 	@touch $@
 
-.venv/installed-dev: pyproject.toml requirements.lock | $(BIN)/pip
+.venv/installed-dev: pyproject.toml requirements.lock | $(BIN)/uv
 	$(INSTALL) --editable '.[dev]'
 	@touch .venv/installed $@
 

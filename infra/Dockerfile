@@ -1,5 +1,5 @@
 # MLflow's server needs the whole of MLflow. docproc itself has only its client.
-FROM python:3.11-slim AS mlflow
+FROM python:3.14-slim AS mlflow
 COPY requirements.lock /tmp/
 RUN pip install --no-cache-dir --constraint /tmp/requirements.lock mlflow boto3 'psycopg[binary]'
 RUN useradd --create-home mlflow
@@ -7,7 +7,7 @@ USER mlflow
 WORKDIR /home/mlflow
 
 # docproc with all its models, so that no run depends on the hub. PyTorch's wheels bring CUDA.
-FROM python:3.11-slim AS base
+FROM python:3.14-slim AS base
 WORKDIR /opt/docproc
 COPY infra/install-tesseract.sh infra/
 RUN sh infra/install-tesseract.sh && rm -rf /var/lib/apt/lists/*

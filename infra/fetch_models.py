@@ -5,7 +5,7 @@ import tomllib
 
 from docproc.core.config import load_settings
 from docproc.networks.hbm import Hbm
-from docproc.networks.pretrained import pretrained_folder
+from docproc.networks.hub import pretrained_folder
 from docproc.pipeline.models import load_models
 from docproc.pipeline.shard import pin
 from docproc.storage.registry import SHIPPED_MODELS, model_folder

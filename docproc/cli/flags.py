@@ -18,7 +18,7 @@ _FLAGS = {
     "country": ("CODE", "Assumed where a document does not show its own, such as DE."),
     "currency": ("CODE", "Assumed where a document does not show its own, such as EUR."),
     "min_confidence": ("0..1", f"What each key field needs for booking. Default: {_DEFAULTS.min_confidence}."),
-    "extractor": ("MODEL", f"A shipped model's name, or a folder. Default: {_DEFAULTS.extractor}."),
+    "extractor": ("MODEL", "A shipped model, a folder, or a version such as extractor:3. Default: the champion."),
     "home": ("DIR", f"Holds the warehouse and the page cache. Default: {_DEFAULTS.home}."),
 }
 READING = ("ocr_engine", "ocr_languages", "workers")

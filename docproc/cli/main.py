@@ -117,6 +117,19 @@ def ocr(
 
 
 @app.command()
+@with_settings(*READING)
+def ask(
+    path: Annotated[str, Argument(metavar="FILE", help="A PDF or an image.")],
+    question: Annotated[str, Argument(metavar="QUESTION", help='Such as "When is it due?"')],
+    settings: Settings,
+) -> None:
+    """Print the words of a file that answer a question, with their page and box."""
+    from docproc.cli import documents
+
+    documents.ask(path, question, settings)
+
+
+@app.command()
 @with_settings("home")
 def status(settings: Settings) -> None:
     """Show what the warehouse holds and what needs a look."""

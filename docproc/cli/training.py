@@ -19,19 +19,24 @@ def train(
     ] = None,
     output: Annotated[Path | None, Option(metavar="DIR", help="Also write the model to this folder.")] = None,
     examples: Annotated[
-        Path | None, Option(metavar="DIR", help="Learn your own classes, from a folder of examples for each.")
+        str | None,
+        Option(
+            metavar="DIR",
+            help="Your own: a folder for each class, or pages to pre-train on, or `store` for those read.",
+        ),
     ] = None,
+    smoke: Annotated[bool, Option("--smoke", help="Only a few steps, to see that it runs.")] = False,
     list_recipes: Annotated[bool, Option("--list", help="Print the recipes.")] = False,
 ) -> None:
     """Train a model, and log the run to MLflow."""
     from docproc.training import recipes
 
     if list_recipes:
-        print_text("".join(f"{name}\n" for name in recipes.names()))
+        print_text("".join(f"{name:<30}{table['about']}\n" for name, table in recipes.catalogue().items()))
     elif recipe is None:
-        raise UsageError(f"Name a recipe: {', '.join(recipes.names())}")
+        raise UsageError("Name a recipe. `docproc train --list` prints them.")
     else:
-        print_json(recipes.train(recipe, settings, output, examples), indent=2)
+        print_json(recipes.train(recipe, settings, output, examples, smoke=smoke), indent=2)
 
 
 @with_settings(*EXTRACTING, "home")

@@ -133,7 +133,7 @@ def _currency(text: str) -> str:
 
 _FROM_TEXT: dict[str, Callable[[str], object]] = {
     **dict.fromkeys(("home", "data", "ocr_models", "store"), os.path.expanduser),
-    **dict.fromkeys(("extractor", "classifier", "long_classifier"), os.path.expanduser),
+    **dict.fromkeys(("extractor", "classifier", "long_classifier", "forms", "answerer"), os.path.expanduser),
     **dict.fromkeys(("ocr_engine", "device"), str.lower),
     **dict.fromkeys(("min_confidence", "page_timeout_s", "outage_wait_s"), _number),
     **dict.fromkeys(("alert_rejected_share", "alert_review_share", "alert_confidence_drift"), _number),

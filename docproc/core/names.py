@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 # Each legal form, folded, with the countries whose companies use it; none where too many do.
 LEGAL_FORMS = {
@@ -21,6 +22,7 @@ LEGAL_FORMS = {
 _STROKED = str.maketrans("łđøı", "ldoi")
 
 
+@lru_cache(maxsize=100_000)
 def fold(text: str) -> str:
     """Lower case letters and digits without accents, which OCR often drops."""
     decomposed = unicodedata.normalize("NFKD", text.casefold()).translate(_STROKED)

@@ -32,6 +32,10 @@ class Box(NamedTuple):
     def centre_y(self) -> float:
         return (self.top + self.bottom) / 2
 
+    def rounded(self) -> "Box":
+        """As a record gives it."""
+        return Box(*(round(min(max(edge, 0), 1), 4) for edge in self))
+
     def overlap_x(self, other: "Box") -> float:
         """The width that both boxes share; negative for the gap between them."""
         return min(self.right, other.right) - max(self.left, other.left)

@@ -47,6 +47,13 @@ class Sentence(Struct, frozen=True):
     weight: float
 
 
+class Pair(Struct, frozen=True):
+    """A question on a form, and an answer to it."""
+
+    key: Field
+    value: Field
+
+
 class Reading(Struct, frozen=True):
     """What extraction makes of a document's pages, before validation judges it."""
 
@@ -56,6 +63,7 @@ class Reading(Struct, frozen=True):
     taxes: tuple[Fields, ...] = ()
     doubts: tuple[Reason, ...] = ()  # each sends the document to review
     explanation: tuple[Sentence, ...] = ()
+    pairs: tuple[Pair, ...] = ()
 
 
 class Record(Struct, frozen=True, omit_defaults=True):
@@ -71,6 +79,7 @@ class Record(Struct, frozen=True, omit_defaults=True):
     warnings: tuple[Reason, ...] = ()
     duplicate_of: str | None = None
     explanation: tuple[Sentence, ...] = ()
+    pairs: tuple[Pair, ...] = ()
     engine: str | None = None  # what read its pages: "text-layer", "ppocr", "tesseract", or several joined by "+"
 
 

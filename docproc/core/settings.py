@@ -36,9 +36,12 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     ocr_languages: tuple[str, ...] = ("eng",)  # Tesseract's language codes
     embedded_xml: bool = True  # whether the e-invoice inside a PDF is used
 
-    extractor: str = "lilt-invoices"  # a shipped model's name, or a folder made by `docproc train`
-    classifier: str = "page-classifier"
-    long_classifier: str = "hbm-contracts"  # for documents that are not payable
+    # Each is a shipped model's name, a folder made by `docproc train`, or a version such as extractor:3.
+    extractor: str | None = None  # these three are the champion if unset, or else the shipped model
+    classifier: str | None = None
+    long_classifier: str | None = None  # for documents that are not payable
+    forms: str | None = None  # gives forms their key-value pairs
+    answerer: str = "lilt-questions"
     long_document_pages: Positive = 4  # the fewest pages that it is used for
     device: Literal["auto", "cpu", "cuda"] = "auto"
 

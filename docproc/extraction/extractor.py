@@ -14,8 +14,7 @@ from docproc.extraction.hints import hints_for
 from docproc.extraction.interpretation import interpret
 from docproc.extraction.spans import Tagging
 from docproc.extraction.tokens import split_captions
-from docproc.networks.devices import choose_device
-from docproc.networks.tagger import Tagger
+from docproc.networks.tagging import PageTagger, load_tagger
 
 
 class Extractor:
@@ -24,7 +23,8 @@ class Extractor:
             raise UsageError(f"{folder} holds no extractor: it has no {CALIBRATION_FILE}")
         self._settings = settings
         self._calibration = Calibration.load(folder)
-        self._tagger = Tagger.restore(folder).for_serving(choose_device(settings.device))
+        self._tagger = load_tagger(folder, settings.device)
+        self.sees_images = bool(self._tagger.config.architecture.picture_side)
 
     def read(self, pages: Sequence[Page]) -> Reading:
         if not pages[0].einvoice:
@@ -39,7 +39,6 @@ class Extractor:
         return draft.reading(self._calibration, self._settings)
 
 
-def tag_document(tagger: Tagger, pages: Sequence[Page]) -> Tagging:
+def tag_document(tagger: PageTagger, pages: Sequence[Page]) -> Tagging:
     pages = [split_captions(page) for page in pages]
-    tags = [tagger.tag(page, hints) for page, hints in zip(pages, hints_for(pages), strict=True)]
-    return Tagging(pages, tags, tagger.config.labels)
+    return Tagging(pages, tagger.tag(pages, hints_for(pages)), tagger.config.labels)

@@ -59,8 +59,7 @@ class Span:
         return replace(self, words=self.words[start:stop], lines=self.lines[start:stop])
 
     def field(self, value: str, confidence: float) -> Field:
-        box = Box(*(round(min(max(edge, 0), 1), 4) for edge in self.box))
-        return Field(value, round(confidence, 4), self.text, self.page.number, box)
+        return Field(value, round(confidence, 4), self.text, self.page.number, self.box.rounded())
 
 
 class Tagging:

@@ -24,16 +24,21 @@ _PENALTIES = torch.tensor(
 _MOST = 8.0
 
 
-def attention_bias(boxes: Tensor, mask: Tensor, heads: int) -> Tensor:
-    """From boxes (batch, token, 4) and the padding mask to a bias (batch, head, token, token)."""
+def attention_bias(boxes: Tensor, mask: Tensor, line_height: Tensor, heads: int) -> Tensor:
+    """From boxes (batch, token, 4) and the padding mask to a bias (batch, head, token, token).
+
+    With no heads, it is the mask alone.
+    """
+    padding = mask[:, None, None, :] == 0
+    if not heads:
+        return padding.float() * -1e4
     left, top, right, bottom = boxes.float().unbind(-1)
-    height = (bottom - top).masked_fill(bottom == top, torch.nan).nanmedian(-1, keepdim=True).values.nan_to_num(1)
-    level = (top + bottom) / 2 / height
+    level = (top + bottom) / 2 / line_height
     down = level[:, None, :] - level[:, :, None]
     beyond = left[:, None, :] - right[:, :, None]
-    gap = torch.maximum(beyond, beyond.mT).clamp(min=0) / 1000
-    measures = torch.stack([down.abs(), gap, beyond > 0, down > -0.5, down < 0.5], dim=1)
+    gap = torch.maximum(beyond, beyond.transpose(-1, -2)).clamp(min=0) / 1000
+    measures = torch.stack([down.abs(), gap, *(test.float() for test in (beyond > 0, down > -0.5, down < 0.5))], dim=1)
     penalties = torch.nn.functional.pad(_PENALTIES, (0, 0, 0, heads - len(_PENALTIES))).to(boxes.device)
-    placed = boxes.any(-1)  # the special tokens have no place, and see and are seen by all
+    placed = boxes.sum(-1) > 0  # the special tokens have no place, and see and are seen by all
     bias = -torch.einsum("hm,bmij->bhij", penalties, measures * (placed[:, :, None] & placed[:, None, :])[:, None])
-    return bias.clamp(min=-_MOST).masked_fill(mask[:, None, None, :] == 0, -1e4)
+    return bias.clamp(min=-_MOST).masked_fill(padding, -1e4)

@@ -8,7 +8,9 @@ from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from docproc.networks.pretrained import load_frozen, pretrained_folder
+from docproc.networks.devices import fastest_dtype
+from docproc.networks.hub import pretrained_folder
+from docproc.networks.pretrained import load_frozen
 
 _TOKENS_AT_ONCE = 2048
 
@@ -26,7 +28,9 @@ class SentenceEncoder:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(config.most_tokens)
-        self._model = load_frozen(folder, device, num_hidden_layers=config.layers, add_pooling_layer=False)
+        self._model = load_frozen(
+            folder, device, fastest_dtype(device), num_hidden_layers=config.layers, add_pooling_layer=False
+        )
 
     @torch.no_grad()
     def encode(self, sentences: Sequence[str]) -> Tensor:

@@ -3,12 +3,8 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from docproc.core.settings import Settings
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def worker_count(settings: Settings) -> int:
@@ -17,7 +13,7 @@ def worker_count(settings: Settings) -> int:
     return settings.workers or cores or 1
 
 
-def in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+def in_threads[Item, Result](work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
     """The results in order. After a failure nothing more is begun, and nothing waits for what has been."""
     if threads == 1:
         yield from map(work, items)

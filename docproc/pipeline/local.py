@@ -113,7 +113,7 @@ class Runner:
     def _drafts_here(self, file: ReadFile, pins: Pins, store: Store) -> list[Record]:
         from docproc.pipeline.models import load_models
 
-        return load_models(pins, self._settings).drafts(file, pins, store)
+        return load_models(pins, self._settings).drafts(file, store)
 
 
 @contextlib.contextmanager

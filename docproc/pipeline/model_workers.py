@@ -66,7 +66,7 @@ class ModelWorkers:
         for _ in range(2):
             worker = self._take()
             try:
-                worker.send((file, pins, store))
+                worker.send((file, store))
                 reply: list[Record] | DocprocError = worker.recv()
             except (EOFError, OSError):
                 self._start()
@@ -117,13 +117,13 @@ class ModelWorkers:
 
 
 def _serve(parent: "Connection[Any, Any]") -> None:
-    from docproc.networks.devices import choose_device
+    from docproc.networks.devices import uses_gpu
     from docproc.pipeline.models import load_models
 
     pins, settings = parent.recv()
     try:
         models = load_models(pins, settings)
-        parent.send(choose_device(settings.device).type)
+        parent.send("cuda" if uses_gpu(settings.device) else "cpu")
         while True:
             parent.send(models.drafts(*parent.recv()))
     except DocprocError as error:

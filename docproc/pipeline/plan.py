@@ -148,6 +148,6 @@ def _with_pins(run: Run, pins: Pins) -> Run:
         ocr_version=pins.engine.version,
         ocr_fallback=pins.engine.fallback_reason,
         classifier=pins.classifier.version,
-        long_classifier=pins.long_classifier.version if pins.long_classifier else None,
+        long_classifier=pins.long_classifier.version,
         extractor=pins.extractor.version,
     )

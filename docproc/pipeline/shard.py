@@ -3,7 +3,7 @@
 import re
 import uuid
 from collections.abc import Iterator
-from typing import TypeVar
+from pathlib import Path
 
 import msgspec
 from msgspec import Struct
@@ -15,18 +15,14 @@ from docproc.core.rules import Context
 from docproc.core.settings import Settings
 from docproc.pipeline.page_cache import load_page
 from docproc.reading.engines import EngineChoice, choose_engine
-from docproc.storage.registry import SHIPPED_MODELS, model_folder, model_version
+from docproc.storage.registry import SHIPPED_MODELS, model_folder, model_version, serving
 from docproc.storage.source import SourceFile
 from docproc.storage.store import Store
 
 
 class Model(Struct, frozen=True):
-    name: str  # a shipped model's, which each machine finds in its own installation; or a folder's full path
+    name: str  # a shipped or a registered model's, which each machine finds for itself; or a folder's full path
     version: str
-
-    @property
-    def folder(self) -> str:
-        return str(model_folder(self.name))
 
 
 class Pins(Struct, frozen=True):
@@ -35,7 +31,8 @@ class Pins(Struct, frozen=True):
     engine: EngineChoice
     classifier: Model
     extractor: Model
-    long_classifier: Model | None = None
+    long_classifier: Model
+    forms: Model | None = None
 
 
 class Planned(Struct, frozen=True):
@@ -54,8 +51,10 @@ class ReadFile(Struct, frozen=True):
     ignored: int = 0  # of its members
 
     def pages(self, store: Store, engine: EngineChoice) -> Iterator[Page]:
-        for number in range(1, self.page_count + 1):
-            yield load_page(store, self.content_hash or "", engine.version, number)
+        return (self.page(store, engine, number) for number in range(1, self.page_count + 1))
+
+    def page(self, store: Store, engine: EngineChoice, number: int) -> Page:
+        return load_page(store, self.content_hash or "", engine.version, number)
 
     def context(self, settings: Settings) -> Context:
         return Context(self.file.arrival.date(), settings)
@@ -73,22 +72,24 @@ class Understood(Struct, frozen=True):
     understand_s: float = 0
 
 
-Stage = TypeVar("Stage", Planned, Read, Understood)
-
-
-def pin_model(given: str) -> Model:
-    """A name or a folder. One that ends in a version's hash, as a run records it, must be that very version."""
-    name_or_path = re.sub(r"@[0-9a-f]{12}$", "", given)
-    folder = model_folder(name_or_path)
+def pin_model(given: str, settings: Settings) -> Model:
+    """One that ends in a version's hash, as a run records it, must be that very version."""
+    name = re.sub(r"@[0-9a-f]{12}$", "", given)
+    folder = model_folder(name, settings)
     version = model_version(folder)
-    if not version.endswith(given.removeprefix(name_or_path)):
+    if not version.endswith(given.removeprefix(name)):
         raise UsageError(f"{given} was asked for, but {folder} holds {version}")
-    return Model(folder.name if folder.parent == SHIPPED_MODELS else str(folder), version)
+    if folder.parent == SHIPPED_MODELS:
+        return Model(folder.name, version)
+    if Path(name).is_dir():
+        return Model(str(folder), version)
+    numbered = ":".join(folder.name.rsplit("-", 1))  # so that `latest` stays what it is now
+    return Model(numbered, version.replace(folder.name, numbered))
 
 
 def pin(settings: Settings) -> Pins:
-    models = [pin_model(name) for name in (settings.classifier, settings.extractor, settings.long_classifier)]
-    return Pins(choose_engine(settings), *models)
+    names = serving(settings) | ({"forms": settings.forms} if settings.forms else {})
+    return Pins(choose_engine(settings), **{role: pin_model(name, settings) for role, name in names.items()})
 
 
 def new_shard(store: Store, planned: Planned) -> str:
@@ -97,11 +98,11 @@ def new_shard(store: Store, planned: Planned) -> str:
     return key
 
 
-def save(store: Store, key: str, stage: Stage) -> None:
+def save[Stage: (Planned, Read, Understood)](store: Store, key: str, stage: Stage) -> None:
     store.put(_stage_key(key, type(stage)), msgspec.msgpack.encode(stage))
 
 
-def load(store: Store, key: str, stage: type[Stage]) -> Stage:
+def load[Stage: (Planned, Read, Understood)](store: Store, key: str, stage: type[Stage]) -> Stage:
     return msgspec.msgpack.decode(store.get(_stage_key(key, stage)), type=stage)
 
 

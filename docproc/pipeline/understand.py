@@ -42,6 +42,7 @@ def draft(file: ReadFile, pages: Sequence[int], reading: Reading, engine: str) -
         line_items=reading.line_items,
         taxes=reading.taxes,
         explanation=reading.explanation,
+        pairs=reading.pairs,
         engine=engine,
     )
 

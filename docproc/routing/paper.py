@@ -41,8 +41,8 @@ def _marks(pixels: Floats) -> Floats:
 
 
 def _shows_through(front: Floats, back: Floats) -> bool:
-    front, back = (np.abs(marks).reshape(60, 8, 20, 16).mean(axis=(1, 3)) for marks in (front, back))
-    if not 0 < back.std() < front.std() / 2:
+    shown, hidden = (np.abs(marks).reshape(60, 8, 20, 16).mean(axis=(1, 3)) for marks in (front, back))
+    if not 0 < hidden.std() < shown.std() / 2:
         return False
-    mirrored, straight = (np.corrcoef(side.ravel(), back.ravel())[0, 1] for side in (front[:, ::-1], front))
+    mirrored, straight = (np.corrcoef(side.ravel(), hidden.ravel())[0, 1] for side in (shown[:, ::-1], shown))
     return bool(mirrored > max(_MIRRORED, straight))

@@ -4,21 +4,18 @@ import logging
 import random
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from docproc.core.errors import DocprocError
 
 LOCAL_WAIT_S = 2.0  # a disk does not come back as a server does
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.1, 5.0
 
-Result = TypeVar("Result")
-
 
 class StorageError(DocprocError):
     pass
 
 
-def retried(
+def retried[Result](
     action: Callable[[], Result],
     fault: type[Exception] | tuple[type[Exception], ...],
     failure: str,

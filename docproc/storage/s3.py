@@ -15,7 +15,7 @@ from urllib3.exceptions import HTTPError
 
 from docproc.core.errors import UsageError
 from docproc.core.settings import Settings
-from docproc.storage.faults import Result, retried
+from docproc.storage.faults import retried
 
 _NETWORK_FAULTS = (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError, HTTPError)
 _FAULTS = (exceptions.BotoCoreError, exceptions.ClientError, HTTPError, OSError)
@@ -121,7 +121,7 @@ class Bucket:
     def delete(self, key: str) -> None:
         self._call("delete from", lambda s3: s3.delete_object(Bucket=self.name, Key=key))
 
-    def _call(self, verb: str, request: Callable[[Any], Result]) -> Result:
+    def _call[Result](self, verb: str, request: Callable[[Any], Result]) -> Result:
         def attempt() -> Result:
             with _CREATING_CLIENT:
                 client = _client(self._access)

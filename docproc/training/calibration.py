@@ -59,7 +59,7 @@ def _logistic(
     def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         scores, away = features @ weights, weights - prior
         value = (np.logaddexp(0, scores) - outcomes * scores).sum() + pull * (away @ away) / 2
-        return value, features.T @ (expit(scores) - outcomes) + pull * away
+        return float(value), features.T @ (expit(scores) - outcomes) + pull * away
 
     bounds = [(None, None), *[(0, None)] * (len(prior) - 1)]
     return np.asarray(minimize(loss, prior, jac=True, bounds=bounds).x)

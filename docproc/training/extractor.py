@@ -1,7 +1,8 @@
 """The `extractor` task: fit a tagger on generated documents and real receipts, then calibrate it on others."""
 
-import hashlib
+import random
 import shutil
+from collections.abc import Callable, Sequence
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -20,16 +21,27 @@ from docproc.extraction.confidence import Calibration
 from docproc.extraction.extractor import tag_document
 from docproc.extraction.hints import HINT_COUNT
 from docproc.extraction.interpretation import Draft, interpret
-from docproc.networks.backbones import Architecture
-from docproc.networks.devices import choose_device
-from docproc.networks.tagger import Tagger, TaggerConfig
-from docproc.storage.tracking import TrainingRun
+from docproc.networks.architecture import Architecture, ModelConfig
+from docproc.networks.layout_model import Lesson
+from docproc.networks.tagger import Tagger
+from docproc.networks.tagging import load_tagger
+from docproc.storage.registry import model_folder
+from docproc.training import fitting
 from docproc.training.calibration import fit_calibration
 from docproc.training.datasets.mixture import HeldOut, Mixture, held_out_sets, training_stream
 from docproc.training.example import Example
-from docproc.training.fitting import Schedule, fit_tagger
+from docproc.training.fitting import Schedule
+from docproc.training.layout_tasks import Log, checkpoints_of
 from docproc.training.scoring import figures
+from docproc.training.targets import training_windows
 from docproc.validation.verdict import judge
+
+SMOKE = {
+    "start": None,
+    "network": {"layers": 1},
+    "held_out": {"vendors": 0, "specimens": 0.005, "specimen_scans": 0, "generated": 3},
+    "stages": [{"schedule": {"learning_rate": 1e-3, "documents_a_step": 2}, "data": {"generated": 6}}],
+}
 
 
 class Stage(Struct, frozen=True, forbid_unknown_fields=True):
@@ -42,32 +54,49 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     network: Architecture
     held_out: HeldOut
     stages: list[Stage]
+    start: str | None = None  # a model whose backbone is trained further
 
 
-def fit(table: dict[str, Any], settings: Settings, folder: Path, log: TrainingRun) -> dict[str, float]:
+def fit(table: dict[str, Any], settings: Settings, folder: Path, log: Log) -> dict[str, float]:
     recipe = msgspec.convert(table, Recipe)
-    held_out = held_out_sets(recipe.held_out, settings)  # first, so that missing data is told of at once
+    with_images = bool(recipe.network.picture_side)
+    held_out = held_out_sets(recipe.held_out, settings, with_images)  # first, so that missing data is told of at once
     torch.manual_seed(0)
-    tagger = Tagger(TaggerConfig(recipe.network, LABELS, HINT_COUNT))
-    checkpoints = Path(settings.home, "checkpoints", hashlib.sha256(msgspec.json.encode(recipe)).hexdigest()[:16])
-    pages = 0
+    tagger, checkpoints = Tagger(ModelConfig(recipe.network, LABELS, HINT_COUNT)), checkpoints_of(recipe, settings)
+    if recipe.start:
+        tagger.start_from(model_folder(recipe.start, settings))
     for number, stage in enumerate(recipe.stages):
-        stream = training_stream(stage.data, recipe.held_out, number, settings)
+        stream = training_stream(stage.data, recipe.held_out, number, settings, with_images)
         report = partial(_report_stage, log, number)
-        pages += fit_tagger(tagger, stream, stage.schedule, settings, checkpoints / f"{number}.pt", report)
+        fit_tagger(tagger, stream, stage.schedule, settings, checkpoints / f"{number}.pt", report)
     tagger.save(folder)
     measured = calibrate(folder, held_out, settings)
     shutil.rmtree(checkpoints)
-    return {"pages": pages, **measured}
+    return measured
 
 
-def _report_stage(log: TrainingRun, number: int, metrics: dict[str, float], step: int) -> None:
+def fit_tagger(
+    tagger: Tagger,
+    stream: Sequence[Callable[[], Example]],
+    schedule: Schedule,
+    settings: Settings,
+    checkpoint: Path,
+    report: fitting.Report,
+) -> None:
+    fitting.fit(tagger, stream, partial(lessons_of, tagger), schedule, settings, checkpoint, report)
+
+
+def lessons_of(tagger: Tagger, examples: list[Example], rng: random.Random) -> list[Lesson]:
+    return [pair for one in examples for pair in training_windows(one, tagger.encoder, tagger.config.labels, rng)]
+
+
+def _report_stage(log: Log, number: int, metrics: dict[str, float], step: int) -> None:
     log.log_metrics({f"stage{number + 1}.{name}": value for name, value in metrics.items()}, step)
 
 
 def calibrate(folder: Path, sets: dict[str, list[Example]], settings: Settings) -> dict[str, float]:
     """Fit the saved tagger's confidences on the held-out sets, and return the figures for each."""
-    tagger = Tagger.restore(folder).for_serving(choose_device(settings.device))
+    tagger = load_tagger(folder, settings.device)
     drafts = {
         name: [(interpret(tag_document(tagger, example.pages), Settings()), example) for example in examples]
         for name, examples in sets.items()

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -29,9 +29,7 @@ from docproc.training.hbm_fitting import Schedule, fit_hbm
 from docproc.training.reading import read_files
 from docproc.training.synthetic import generate_other
 
-if TYPE_CHECKING:
-    from docproc.storage.tracking import TrainingRun
-
+SMOKE = {"shape": {"most_sentences": 2}, "schedule": {"steps": 12}, "others": {"scans_per_class": 0, "generated": 0}}
 _FOLDS = 3
 
 
@@ -57,7 +55,7 @@ class Text(NamedTuple):
     sentences: Iterable[str]
 
 
-def fit(recipe: dict[str, Any], settings: Settings, folder: Path, _: "TrainingRun") -> dict[str, float]:
+def fit(recipe: dict[str, Any], settings: Settings, folder: Path, _: object) -> dict[str, float]:
     plan = msgspec.convert(recipe, Recipe)
     if plan.examples:
         texts = list(_examples(Path(plan.examples), settings))

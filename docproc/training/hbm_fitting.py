@@ -100,6 +100,6 @@ def _fit_upper(model: Hbm, guesses: Sequence[Tensor], targets: Tensor, schedule:
             batch.append((kept if len(kept) else rows)[:, order])
             right.append(order.argsort()[targets[index]])
         optimiser.zero_grad()
-        cross_entropy(model(batch).scores, torch.stack(right)).backward()  # type: ignore[no-untyped-call]
+        cross_entropy(model(batch).scores, torch.stack(right)).backward()
         optimiser.step()
         rates.step()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -17,10 +17,9 @@ from docproc.core.settings import Settings
 from docproc.routing import features
 from docproc.routing.classifier import Backbone, Config, Eye, PageClassifier, Weights, save_classifier, weighted_words
 from docproc.routing.features import Floats
-from docproc.training.page_samples import Data, Sample, own_scans, public_scans, with_generated
+from docproc.training.page_samples import SMOKE_DATA, Data, Sample, own_scans, public_scans, with_generated
 
-if TYPE_CHECKING:
-    from docproc.storage.tracking import TrainingRun
+SMOKE = {"backbone": {"layers": 1}, "data": SMOKE_DATA}
 
 
 class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -35,14 +34,14 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     examples: str | None = None  # a folder with a folder for each class, in place of RVL-CDIP and SROIE
 
 
-def fit(recipe: dict[str, Any], settings: Settings, folder: Path, _: "TrainingRun") -> dict[str, float]:
+def fit(recipe: dict[str, Any], settings: Settings, folder: Path, _: object) -> dict[str, float]:
     plan = msgspec.convert(recipe, Recipe)
     scans = own_scans(Path(plan.examples), settings) if plan.examples else public_scans(plan.data, "train", settings)
     samples = with_generated(scans, plan.data)
     labels = tuple(sorted({sample.label for sample in samples}))
 
     rarity, words, layout, bias, by_words = fit_words(samples, labels, plan)
-    pictured, eye = [sample for sample in samples if sample.page.image], Eye(plan.backbone, settings.device)
+    pictured, eye = [sample for sample in samples if sample.page.image], Eye(plan.backbone)
     shown = track(pictured, "Encoding images", console=Console(stderr=True))
     seen = np.array([eye.see(features.picture(sample.page)) for sample in shown])
     picture, picture_bias, by_picture = fit_pictures(seen, pictured, labels, plan)
@@ -51,8 +50,8 @@ def fit(recipe: dict[str, Any], settings: Settings, folder: Path, _: "TrainingRu
 
     given = np.array(labels)[(plan.word_share * by_words + plan.picture_share * by_picture).argmax(axis=1)]
     figures = {"held_out_accuracy": np.mean(given == [scan.label for scan in scans if scan.held_out])}
-    if not plan.examples:
-        dev, model = public_scans(plan.data, "dev", settings), PageClassifier(folder, settings.device)
+    if not plan.examples and (dev := public_scans(plan.data, "dev", settings)):
+        model = PageClassifier(folder)
         figures["dev_accuracy"] = np.mean([next(model.classify([one.page]))[1].label == one.label for one in dev])
     return {name: round(float(value), 4) for name, value in figures.items()}
 

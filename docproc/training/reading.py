@@ -8,6 +8,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import track
 
+from docproc.core.errors import UnreadableFileError, UsageError
 from docproc.core.page import Page
 from docproc.core.settings import Settings
 from docproc.pipeline.cores import worker_count
@@ -17,7 +18,7 @@ from docproc.reading.engines import choose_engine
 from docproc.storage.store import FolderStore
 
 
-def read_files(paths: Sequence[Path], settings: Settings) -> list[tuple[Page, ...]]:
+def read_files(paths: Sequence[Path], settings: Settings, skip_unreadable: bool = False) -> list[tuple[Page, ...]]:
     engine = choose_engine(settings)
     store = FolderStore(Path(settings.home) / "store")
     workers = worker_count(settings)
@@ -25,7 +26,12 @@ def read_files(paths: Sequence[Path], settings: Settings) -> list[tuple[Page, ..
 
         def read(path: Path) -> tuple[Page, ...]:
             content_hash = hashlib.sha256(path.read_bytes()).hexdigest()
-            count = read_cached(path, content_hash, decoders, store)
+            try:
+                count = read_cached(path, content_hash, decoders, store)
+            except UnreadableFileError as error:
+                if skip_unreadable:
+                    return ()
+                raise UsageError(f"{path} cannot be learnt from. {error.message}") from error
             return tuple(load_page(store, content_hash, engine.version, number) for number in range(1, count + 1))
 
         results = threads.map(read, paths)

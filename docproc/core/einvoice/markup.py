@@ -2,13 +2,12 @@
 
 import codecs
 from io import BytesIO
-from typing import TypeAlias
 
 from lxml import etree
 
 from docproc.core.errors import UnreadableFileError
 
-Element: TypeAlias = etree._Element
+type Element = etree._Element
 
 MOST_BYTES = 100_000_000  # most of it attachments in base64
 _MOST_ELEMENTS = 400_000  # about 10,000 lines, and 200 MB of memory

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from docproc.networks.compiled import Floats, ImageNetwork
 from docproc.reading.geometry import Grey, Strip, scaled
 from docproc.reading.ink import Ink
-from docproc.reading.ppocr.runtime import Floats, Network
 
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32)[:, None, None] * 255
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)[:, None, None] * 255
@@ -24,7 +24,7 @@ _PIXEL_CORNERS = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
 
 class Detector:
     def __init__(self, path: str) -> None:
-        self._network = Network(path, fixed_shapes=True)
+        self._network = ImageNetwork(path, fixed_shapes=True)
 
     def find(self, image: Grey) -> list[NDArray[np.float64]]:
         """The outline of each line's core, in the image's pixels."""

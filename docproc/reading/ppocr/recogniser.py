@@ -9,8 +9,8 @@ import numpy as np
 import yaml
 
 from docproc.core.errors import UsageError
+from docproc.networks.compiled import Floats, ImageNetwork
 from docproc.reading.geometry import Grey, Strip
-from docproc.reading.ppocr.runtime import Floats, Network
 
 _HEIGHT = 48
 _STEP = 8  # pixels to a time step
@@ -31,7 +31,7 @@ class Token(NamedTuple):
 
 class Recogniser:
     def __init__(self, path: str, alphabet_path: str) -> None:
-        self._network = Network(path, fixed_shapes=False)
+        self._network = ImageNetwork(path, fixed_shapes=False)
         self._alphabet_path = alphabet_path
         # The network's classes are the CTC blank, its alphabet and the space.
         classes = ["", *map(_latin, _load_alphabet(alphabet_path)), " "]

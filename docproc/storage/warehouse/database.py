@@ -12,7 +12,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, Operationa
 
 from docproc.core.errors import DocprocError, UsageError
 from docproc.core.settings import Settings
-from docproc.storage.faults import LOCAL_WAIT_S, Result, StorageError, retried
+from docproc.storage.faults import LOCAL_WAIT_S, StorageError, retried
 
 REVISION = "0001"  # the newest migration; knowing it spares most runs the import of Alembic
 MIGRATIONS = Path(__file__).parent / "migrations"
@@ -55,12 +55,12 @@ class Warehouse:
     def exists(self) -> bool:
         return (self._file is None or self._file.exists()) and self._read(_revision) is not None
 
-    def write(self, work: Callable[[Connection], Result]) -> Result:
+    def write[Result](self, work: Callable[[Connection], Result]) -> Result:
         """Do the work in one transaction, while no other process writes. After a fault it is done again."""
         self._bring_up_to_date()
         return self._write(work)
 
-    def read(self, work: Callable[[Connection], Result]) -> Result:
+    def read[Result](self, work: Callable[[Connection], Result]) -> Result:
         """Do the work on a snapshot. After a fault it is done again."""
         self._bring_up_to_date()
         return self._read(work)
@@ -77,14 +77,14 @@ class Warehouse:
         connection.execute(text("BEGIN" if self._file else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"))
         return connection
 
-    def _read(self, work: Callable[[Connection], Result]) -> Result:
+    def _read[Result](self, work: Callable[[Connection], Result]) -> Result:
         def attempt() -> Result:
             with self._open_snapshot() as connection:
                 return work(connection)
 
         return self._retried(attempt, "open")
 
-    def _write(self, work: Callable[[Connection], Result]) -> Result:
+    def _write[Result](self, work: Callable[[Connection], Result]) -> Result:
         def attempt() -> Result:
             with self._engine.begin() as connection:
                 connection.execute(text("BEGIN IMMEDIATE" if self._file else _POSTGRESQL_LOCK))
@@ -92,7 +92,7 @@ class Warehouse:
 
         return self._retried(attempt, "write to")
 
-    def _retried(self, action: Callable[[], Result], verb: str) -> Result:
+    def _retried[Result](self, action: Callable[[], Result], verb: str) -> Result:
         faults, failure = (OperationalError, InterfaceError), f"Cannot {verb} the warehouse {self.name}"
         with self._explaining_faults():
             return retried(action, faults, failure, self._wait_s, lambda error: not _LASTING_FAULTS.search(str(error)))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -11,8 +10,6 @@ from sqlalchemy import Connection, insert, select, update
 from docproc.core.errors import UsageError
 from docproc.storage.source import SourceFile
 from docproc.storage.warehouse.tables import files, runs, shards
-
-Item = TypeVar("Item")
 
 
 class Run(Struct, frozen=True):
@@ -59,7 +56,7 @@ class PublishedShard(Struct, frozen=True):
     publish_s: float
 
 
-def in_batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+def in_batches[Item](items: Sequence[Item]) -> Iterator[Sequence[Item]]:
     """Databases limit how many values one statement may hold."""
     return (items[start : start + 500] for start in range(0, len(items), 500))
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from docproc.core.layout import arrange
 from docproc.core.page import Box, Page, Word, enclosing
+from docproc.training.datasets.forms import in_given_order
 from docproc.training.example import Entity, Example
 
 _LABELS = {
@@ -29,11 +30,32 @@ _UNLABELLED = frozenset({"currency", "rounding", "amount_due", "tax.rate", "tax.
 
 
 def receipts(path: Path) -> list[Example]:
-    with gzip.open(path, "rt", encoding="utf-8") as lines:
-        return [_example(json.loads(line)) for line in lines]
+    return [_example(receipt) for receipt in _lines(path)]
 
 
-def _example(receipt: dict[str, Any]) -> Example:
+def as_published(path: Path) -> list[Example]:
+    """With all of CORD's own labels, and the words entity by entity as the papers take them."""
+    examples = []
+    for receipt in _lines(path):
+        word_of, size = _words(receipt), (receipt["img"]["width"], receipt["img"]["height"])
+        found = (Entity(each["label"], 1, _words_in(each, word_of)) for each in receipt["label_entities"])
+        entities = sorted((each for each in found if each.words), key=lambda each: each.words[0].box[1::-1])
+        lines = in_given_order([*(word for entity in entities for word in entity.words), *word_of.values()])
+        examples.append(Example((Page(1, *size, lines, ""),), tuple(entities), {}))
+    return examples
+
+
+def _lines(path: Path) -> list[dict[str, Any]]:
+    with gzip.open(path) as lines:
+        return list(map(json.loads, lines))
+
+
+def _words_in(entity: dict[str, Any], word_of: dict[int, Word]) -> tuple[Word, ...]:
+    return tuple(dict.fromkeys(word_of[at] for at in entity["word_idx"] if at in word_of))
+
+
+def _words(receipt: dict[str, Any]) -> dict[int, Word]:
+    """The word of each character."""
     width, height = receipt["img"]["width"], receipt["img"]["height"]
     word_of: dict[int, Word] = {}
     for segment in receipt["document"]:
@@ -44,10 +66,15 @@ def _example(receipt: dict[str, Any]) -> Example:
                 box = Box(left / width, top / height, right / width, bottom / height)
                 word = Word("".join(character["text"] for character in characters), box)
                 word_of |= {character["id"]: word for character in characters}
+    return word_of
+
+
+def _example(receipt: dict[str, Any]) -> Example:
+    word_of, width, height = _words(receipt), receipt["img"]["width"], receipt["img"]["height"]
     entities = []
     for entity in receipt["label_entities"]:
         if label := _LABELS.get(entity["label"]):
-            words = list(dict.fromkeys(word_of[at] for at in entity["word_idx"] if at in word_of))
+            words = list(_words_in(entity, word_of))
             if label != "line.description":  # CORD's amounts take in their captions
                 words = [word for word in words if any(map(str.isdigit, word.text)) and "%" not in word.text][-1:]
             if words:

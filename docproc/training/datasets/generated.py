@@ -12,14 +12,15 @@ from docproc.core.page import Box, Page, Word
 from docproc.core.settings import Settings
 from docproc.extraction.tokens import split_captions
 from docproc.training.datasets.noise import with_ocr_faults
+from docproc.training.datasets.pictures import example_of
 from docproc.training.example import Example
 from docproc.training.reading import read_files
 from docproc.training.synthetic import SyntheticDocument, generate
 from docproc.training.targets import with_split_captions
 
 
-def typeset(seed: int) -> Example:
-    example, rng = generate(seed).example, random.Random(seed)
+def typeset(seed: int, with_images: bool = False) -> Example:
+    example, rng = example_of(generate(seed), with_images), random.Random(seed)
     return with_ocr_faults(example, rng) if rng.random() < 0.5 else example
 
 

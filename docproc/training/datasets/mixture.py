@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from docproc.core.settings import OCR_ENGINES, OcrEngine, Settings
 from docproc.training.datasets import cord, data_folder, generated, sroie, written
 from docproc.training.datasets.noise import with_ocr_faults
+from docproc.training.datasets.pictures import example_of
 from docproc.training.example import Example
 from docproc.training.specimens import print_specimen
 from docproc.training.synthetic import generate
@@ -33,7 +34,9 @@ class HeldOut(Struct, frozen=True, forbid_unknown_fields=True):
     generated: int
 
 
-def training_stream(data: Mixture, held_out: HeldOut, stage: int, settings: Settings) -> list[Callable[[], Example]]:
+def training_stream(
+    data: Mixture, held_out: HeldOut, stage: int, settings: Settings, with_images: bool = False
+) -> list[Callable[[], Example]]:
     """In a fixed, shuffled order. Most documents are made only when they are called for."""
     first = stage * _STAGE_SEEDS
     stored: list[Example] = []
@@ -46,28 +49,30 @@ def training_stream(data: Mixture, held_out: HeldOut, stage: int, settings: Sett
         stored += generated.scanned([generate(seed) for seed in seeds], replace(settings, ocr_engine=engine)) * 2
     ours, printings = written.divide(held_out.specimens)[0], range(first + 1, first + 1 + data.specimen_passes)
     stream: list[Callable[[], Example]] = [
-        *(partial(generated.typeset, first + seed) for seed in range(data.generated)),
+        *(partial(generated.typeset, first + seed, with_images) for seed in range(data.generated)),
         *(partial(stored.__getitem__, at) for at in range(len(stored))),
-        *(partial(written.disguised, one, seed, ours) for seed in printings for one in ours),
+        *(partial(written.disguised, one, seed, ours, with_images) for seed in printings for one in ours),
     ]
     random.Random(stage).shuffle(stream)
     return stream
 
 
-def held_out_sets(held_out: HeldOut, settings: Settings) -> dict[str, list[Example]]:
+def held_out_sets(held_out: HeldOut, settings: Settings, with_images: bool = False) -> dict[str, list[Example]]:
     """Documents that the tagger never saw, by source."""
     theirs, rng = written.divide(held_out.specimens)[1], random.Random(0)
     sets = {
-        "generated": [generated.typeset(_HELD_OUT_SEEDS + seed) for seed in range(held_out.generated)],
-        "specimens": [print_specimen(one, 0).example for one in theirs],
-        "specimens_with_faults": [with_ocr_faults(print_specimen(one, 1).example, rng) for one in theirs],
+        "generated": [generated.typeset(_HELD_OUT_SEEDS + seed, with_images) for seed in range(held_out.generated)],
+        "specimens": [example_of(print_specimen(one, 0), with_images) for one in theirs],
+        "specimens_with_faults": [
+            with_ocr_faults(example_of(print_specimen(one, 1), with_images), rng) for one in theirs
+        ],
     }
     for engine in OCR_ENGINES:
         if held_out.vendors:
             sets[f"sroie_{engine}"] = _receipts(held_out, 1, replace(settings, ocr_engine=engine))
         chosen = rng.sample(theirs, min(held_out.specimen_scans, len(theirs)))
         printed = [print_specimen(one, seed) for seed, one in enumerate(chosen, 2)]
-        sets[f"scans_{engine}"] = generated.scanned(printed, replace(settings, ocr_engine=engine))
+        sets[f"scans_{engine}"] = generated.scanned(printed, replace(settings, ocr_engine=engine)) if printed else []
     return sets
 
 

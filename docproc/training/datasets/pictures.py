@@ -1,21 +1,37 @@
-"""Images for the page classifier, in every state: so that a class cannot be told by a page's age or sharpness."""
+"""Images of pages, in every state: so that a class cannot be told by a page's age or sharpness."""
 
 import io
 import random
+from pathlib import Path
 
 import numpy as np
 import pypdfium2
+from msgspec.structs import replace
 from PIL import Image, ImageFilter
 
+from docproc.training.example import Example
 from docproc.training.synthetic import SyntheticDocument
 
 _SIDE = 1000  # pixels, as reading leaves a page
 
 
-def printed(document: SyntheticDocument) -> bytes:
-    """Its first page."""
+def printed(document: SyntheticDocument, number: int = 1) -> bytes:
     with pypdfium2.PdfDocument(document.pdf()) as pdf:
-        return _jpeg(pdf[0].render(scale=_SIDE / max(pdf[0].get_size()), grayscale=True).to_pil())
+        page = pdf[number - 1]
+        return _jpeg(page.render(scale=_SIDE / max(page.get_size()), grayscale=True).to_pil())
+
+
+def example_of(document: SyntheticDocument, with_images: bool) -> Example:
+    if not with_images:
+        return document.example
+    pages = tuple(replace(page, image=printed(document, page.number)) for page in document.example.pages)
+    return replace(document.example, pages=pages)
+
+
+def as_read(path: Path) -> tuple[bytes, tuple[int, int]]:
+    """An image file as reading would leave it, and its own size."""
+    with Image.open(path) as image:
+        return _jpeg(image.convert("L")), image.size
 
 
 def aged(jpeg: bytes, rng: random.Random) -> bytes:

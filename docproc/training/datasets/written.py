@@ -11,6 +11,8 @@ from docproc.core.captions import find_captions
 from docproc.core.names import LEGAL_FORMS, fold
 from docproc.core.page import Line, Word
 from docproc.training.datasets.noise import with_ocr_faults
+from docproc.training.datasets.pictures import example_of
+from docproc.training.datasets.recombination import recombined
 from docproc.training.example import Example
 from docproc.training.specimens import print_specimen, specimens
 from docproc.training.specimens.notation import Specimen
@@ -24,13 +26,14 @@ def divide(held_out_share: float) -> tuple[list[Specimen], list[Specimen]]:
     return [one for one in specimens() if one not in held_out], held_out
 
 
-def disguised(specimen: Specimen, seed: int, others: Sequence[Specimen]) -> Example:
+def disguised(specimen: Specimen, seed: int, others: Sequence[Specimen], with_images: bool = False) -> Example:
     """With lines left out and words taken from `others`, so that the tagger cannot know it by heart."""
     rng = random.Random(f"{specimen.name} {seed}")
     donors = [one for one in others if one.language == specimen.language] or [specimen]
     lent = [_words_of(donor) for donor in rng.choices(donors, k=4)]
     plain, of_names = [word for words, _ in lent for word in words], [word for _, words in lent for word in words]
-    example = _reworded(print_specimen(specimen, seed).example, plain, of_names, rng)
+    printed = print_specimen(recombined(specimen, donors, rng), seed)
+    example = _reworded(example_of(printed, with_images), plain, of_names, rng)
     return with_ocr_faults(example, rng) if rng.random() < 0.5 else example
 
 

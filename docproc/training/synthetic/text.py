@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 NBSP = "\u00a0"  # parts two words that stay on one line
 
@@ -14,7 +14,7 @@ class Value(NamedTuple):
     row: int = 0  # of a line item or a tax rate
 
 
-Text: TypeAlias = "str | Value | Sequence[Text]"
+type Text = "str | Value | Sequence[Text]"
 
 
 def pieces(content: Text) -> Iterator[str | Value]:

@@ -13,9 +13,8 @@ from docproc.core.settings import Settings
 from docproc.extraction.confidence import Calibration
 from docproc.extraction.extractor import tag_document
 from docproc.extraction.interpretation import interpret
-from docproc.networks.devices import choose_device
 from docproc.networks.encoding import Encoder, Ids, Window
-from docproc.networks.tagger import Tagger
+from docproc.networks.tagging import PageTagger, load_tagger
 from docproc.storage.registry import model_folder
 from docproc.training.example import Example
 from docproc.training.extractor import judged
@@ -37,7 +36,7 @@ class BoxShuffler:
         return [replace(one, boxes=self._rng.permutation(one.boxes)) for one in self._encoder.windows(page, hints)]
 
 
-def scores(tagger: Tagger, calibration: Calibration, examples: list[Example]) -> dict[str, str]:
+def scores(tagger: PageTagger, calibration: Calibration, examples: list[Example]) -> dict[str, str]:
     drafts = (interpret(tag_document(tagger, example.pages), Settings()) for example in examples)
     pairs = [(judged(draft, calibration, one), one.truth) for draft, one in zip(drafts, examples, strict=True)]
     groups = {language: [pair for pair in pairs if pair[1]["language"] == language] for language in LANGUAGES}
@@ -54,9 +53,9 @@ def main() -> None:
     print("| |", " | ".join([*LANGUAGES, "all", "line F1"]), "|")
     for name in EXTRACTORS:
         folder = model_folder(name)
-        tagger, calibration = Tagger.restore(folder).for_serving(choose_device("auto")), Calibration.load(folder)
+        tagger, calibration = load_tagger(folder, "auto"), Calibration.load(folder)
         print(f"| {name} |", " | ".join(scores(tagger, calibration, examples).values()), "|")
-        tagger.encoder = BoxShuffler(tagger.encoder)
+        tagger = tagger._replace(encoder=BoxShuffler(tagger.encoder))
         print("| the same, boxes shuffled |", " | ".join(scores(tagger, calibration, examples).values()), "|")
 
 

@@ -27,7 +27,7 @@ from docproc.core.settings import Settings
 from docproc.networks.hbm import Hbm
 from docproc.routing.long_documents import OTHER, answer
 from docproc.routing.sentences import sentences_of_text
-from docproc.storage.registry import model_folder
+from docproc.storage.registry import model_folder, serving
 from docproc.training import hbm
 
 REVIEWS_RECIPE = Path(__file__).with_name("hbm-reviews.toml")
@@ -75,7 +75,7 @@ def without_title(text: hbm.Text) -> hbm.Text:
 
 
 def contracts(settings: Settings) -> None:
-    folder = model_folder(settings.long_classifier)
+    folder = model_folder(serving(settings)["long_classifier"])
     model, plan = Hbm.restore(folder), recipe(folder / "recipe.toml")
     train, dev = hbm.contracts(settings, "train"), hbm.contracts(settings, "dev")
     for name, texts in {"whole": dev, "title cut off": list(map(without_title, dev))}.items():

@@ -22,8 +22,7 @@ import psutil
 from reportlab.pdfgen.canvas import Canvas
 
 from benchmarks.throughput import SUFFIXES
-from docproc.core.settings import Settings
-from docproc.storage.registry import model_folder
+from docproc.storage.registry import ROLES, model_folder
 from tests.stack.inbox import STORE, Inbox
 from tests.stack.local_stack import Stack
 
@@ -33,7 +32,7 @@ _MOST_SECONDS = 4 * 3600
 def scans(stack: Stack, inbox: Inbox, options: argparse.Namespace) -> None:
     paths = sorted(path for path in options.folder.rglob("*") if path.suffix.lower() in SUFFIXES)[: options.pages]
     files = {f"{number}{path.suffix}": path.read_bytes() for number, path in enumerate(paths)}
-    model = options.model or shutil.copytree(model_folder(Settings().extractor), stack.folder / "retrained")
+    model = options.model or shutil.copytree(model_folder(ROLES["extractor"]), stack.folder / "retrained")
     # Untimed, so that neither side pays for a download or a cold disk.
     stack.docproc("extract", paths[0].resolve(), "--extractor", model)
 

@@ -14,7 +14,7 @@ from docproc.cli.output import counted, json_line, say, say_no_warehouse
 from docproc.core.errors import UsageError
 from docproc.core.record import Record, Status
 from docproc.core.settings import Settings
-from docproc.storage.exports.tables import DOCUMENTS, LINE_ITEMS
+from docproc.storage.exports.tables import LINE_ITEMS, Table, documents_table
 from docproc.storage.warehouse.changes import has_provisional, last_change
 from docproc.storage.warehouse.database import Warehouse
 from docproc.storage.warehouse.records import current_records
@@ -50,7 +50,7 @@ def export(
         # The cursor is saved last: an export that fails moves nothing.
         with _destination(cursor_file) if cursor_file else contextlib.nullcontext() as saved:
             with _destination(output) as file:
-                count = _write(records, format, by_line, file)
+                count = _write(records, format, LINE_ITEMS if by_line else documents_table(settings.schema), file)
             if saved:
                 saved.write(f"{cursor}\n".encode())
 
@@ -83,7 +83,7 @@ def _saved_cursor(path: Path) -> int:
     return int(saved)
 
 
-def _write(records: Iterable[Record], format: str, by_line: bool, file: IO[bytes]) -> int:
+def _write(records: Iterable[Record], format: str, table: Table, file: IO[bytes]) -> int:
     count = 0
 
     def counting() -> Iterator[Record]:
@@ -95,7 +95,7 @@ def _write(records: Iterable[Record], format: str, by_line: bool, file: IO[bytes
     if format == "jsonl":
         file.writelines(map(json_line, counting()))
     else:  # each format's library is loaded only for it
-        import_module(f"docproc.storage.exports.{format}").write(counting(), LINE_ITEMS if by_line else DOCUMENTS, file)
+        import_module(f"docproc.storage.exports.{format}").write(counting(), table, file)
     file.flush()
     return count
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
-from docproc.cli import training
+from docproc.cli import review, training
 from docproc.cli.flags import EXTRACTING, READING, with_settings
 from docproc.cli.output import print_text, say
 from docproc.core.errors import DocprocError
@@ -177,6 +177,7 @@ def prune(
     warehouse.prune(older_than, dry_run, settings)
 
 
+app.command()(review.review)
 app.command()(training.train)
 app.command()(training.evaluate)
 

@@ -12,6 +12,8 @@ import msgspec
 
 from docproc.core.errors import UsageError
 from docproc.core.names import bare_name
+from docproc.core.record import Record
+from docproc.core.schema import LABELS, Kind
 from docproc.core.settings import Settings, is_secret
 
 FILE = Path("docproc.toml")
@@ -82,7 +84,8 @@ def _checked(name: str, value: object) -> Any:  # noqa: ANN401
             raise ValueError("leave it out to get the default")
         value = _FROM_TEXT.get(name, str)(value.strip())
     try:
-        return msgspec.convert(value, _TYPES[name], strict=False)
+        converted = msgspec.convert(value, _TYPES[name], strict=False)
+        return _custom_fields(converted) if name == "custom_fields" else converted
     except msgspec.ValidationError as error:
         kind = msgspec.inspect.type_info(_TYPES[name])
         if isinstance(kind, msgspec.inspect.LiteralType):
@@ -114,6 +117,19 @@ def _companies(text: str) -> list[str]:
     return names
 
 
+def _custom_fields(entries: Iterable[str]) -> tuple[str, ...]:
+    """A field "Cost centre" is cost_centre in records and exports."""
+    spelt: dict[str, str] = {}
+    for entry in entries:
+        name, _, kind = (re.sub(r"[\s-]+", "_", part.strip().lower()) for part in entry.partition(":"))
+        if not re.fullmatch(r"[^\W\d_]\w*", name) or kind not in ("", *Kind):
+            raise ValueError(f"write each as name or name:kind, with one of the kinds {', '.join(Kind)}")
+        if name in (*LABELS, *Record.__struct_fields__, *spelt):
+            raise ValueError(f"the name {name} is taken")
+        spelt[name] = f"{name}:{kind or Kind.TEXT}"
+    return tuple(spelt.values())
+
+
 def _country(text: str) -> str:
     from babel.core import get_global
 
@@ -132,13 +148,14 @@ def _currency(text: str) -> str:
 
 
 _FROM_TEXT: dict[str, Callable[[str], object]] = {
-    **dict.fromkeys(("home", "data", "ocr_models", "store"), os.path.expanduser),
+    **dict.fromkeys(("home", "data", "ocr_models", "store", "vendors"), os.path.expanduser),
     **dict.fromkeys(("extractor", "classifier", "long_classifier", "forms", "answerer"), os.path.expanduser),
     **dict.fromkeys(("ocr_engine", "device"), str.lower),
     **dict.fromkeys(("min_confidence", "page_timeout_s", "outage_wait_s"), _number),
     **dict.fromkeys(("alert_rejected_share", "alert_review_share", "alert_confidence_drift"), _number),
     "ocr_languages": _languages,
     "own_companies": _companies,
+    "custom_fields": lambda text: [entry for entry in re.split("[,;]", text) if entry.strip()],
     "country": _country,
     "currency": _currency,
 }

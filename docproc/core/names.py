@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from rapidfuzz import fuzz
+
 # Each legal form, folded, with the countries whose companies use it; none where too many do.
 LEGAL_FORMS = {
     "ab": "SE FI", "ag": "DE CH AT", "amba": "DK", "aps": "DK", "as": "", "asa": "NO", "asbl": "BE LU", "berhad": "MY",
@@ -32,3 +34,9 @@ def fold(text: str) -> str:
 def bare_name(name: str) -> str:
     """A company's name without its legal form."""
     return "".join(word for word in map(fold, name.split()) if word not in LEGAL_FORMS)
+
+
+def same_party(one: str, other: str) -> bool:
+    """A logo often shows only part of the legal name."""
+    shorter, longer = sorted((bare_name(one), bare_name(other)), key=len)
+    return len(shorter) > 2 and fuzz.partial_ratio(shorter, longer) >= 85

@@ -17,9 +17,10 @@ class Status(StrEnum):
     REJECTED = "rejected"
 
 
-class Reason(Struct, frozen=True):
+class Reason(Struct, frozen=True, omit_defaults=True):
     code: str
     message: str
+    overridden: bool = False  # a person accepted the document in spite of it
 
 
 class Field(Struct, frozen=True, omit_defaults=True):
@@ -30,6 +31,7 @@ class Field(Struct, frozen=True, omit_defaults=True):
     text: str | None = None
     page: int | None = None
     box: Box | None = None
+    corrected: bool = False  # a person gave it
 
     @property
     def number(self) -> Decimal:
@@ -37,6 +39,10 @@ class Field(Struct, frozen=True, omit_defaults=True):
 
 
 Fields = dict[str, Field]
+
+
+def values_of(fields: Fields) -> dict[str, str]:
+    return {name: field.value for name, field in fields.items()}
 
 
 class Sentence(Struct, frozen=True):
@@ -64,6 +70,7 @@ class Reading(Struct, frozen=True):
     doubts: tuple[Reason, ...] = ()  # each sends the document to review
     explanation: tuple[Sentence, ...] = ()
     pairs: tuple[Pair, ...] = ()
+    vendor_id: str | None = None
 
 
 class Record(Struct, frozen=True, omit_defaults=True):
@@ -80,6 +87,8 @@ class Record(Struct, frozen=True, omit_defaults=True):
     duplicate_of: str | None = None
     explanation: tuple[Sentence, ...] = ()
     pairs: tuple[Pair, ...] = ()
+    vendor_id: str | None = None  # of a listed or reviewed vendor
+    reviewed_by: str | None = None
     engine: str | None = None  # what read its pages: "text-layer", "ppocr", "tesseract", or several joined by "+"
 
 

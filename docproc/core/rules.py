@@ -185,4 +185,9 @@ RULES: tuple[Rule, ...] = (
     iban_checksum,
     addressed_to_us,
 )
+# What they and the checks of form can give, as against the doubts of reading, which cannot be checked again.
+RULE_CODES = frozenset(
+    "missing_field low_confidence totals_mismatch implausible_total implausible_date due_before_issue iban_invalid "
+    "own_invoice other_customer malformed_value check_failed".split()
+)
 ADVISORIES: tuple[Rule, ...] = (tax_id_checksum, lines_agree)

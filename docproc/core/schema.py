@@ -1,5 +1,6 @@
 """The one list of fields. It drives the tagger's labels, parsing, the warehouse's columns and exports."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 
@@ -49,3 +50,8 @@ def key_fields(document_type: str) -> tuple[str, ...]:
     """The fields that must be present and confident before a document is booked."""
     always = ("vendor_name", "issue_date", "currency", "total")
     return always if document_type == "receipt" else (*always, "invoice_number")
+
+
+def custom_kinds(declared: Iterable[str]) -> dict[str, Kind]:
+    """From the setting custom_fields, whose entries are like "project" and "delivered_on:date"."""
+    return {name: Kind(kind or "text") for name, _, kind in (entry.partition(":") for entry in declared)}

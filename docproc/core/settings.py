@@ -4,6 +4,8 @@ from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
 
+from docproc.core.schema import FIELDS, Kind, custom_kinds
+
 Positive = Annotated[int, Meta(gt=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 OcrEngine = Literal["ppocr", "tesseract"]
@@ -48,7 +50,12 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     country: str | None = None  # ISO 3166 code, assumed where a document does not show its own
     currency: str | None = None  # ISO 4217 code, likewise
     own_companies: tuple[str, ...] = ()
+    vendors: str | None = None  # a CSV file or a spreadsheet
+    custom_fields: tuple[str, ...] = ()  # each a name, or name:kind
     min_confidence: Share = 0.9  # that each key field needs for booking
+
+    review_token: Annotated[str, Meta(pattern="^[!-~]{16,}$")] | None = None  # a new one at each start if unset
+    promotion_needs_approval: bool = False
 
     max_file_mb: Positive = 500
     max_pages: Positive = 3000
@@ -62,6 +69,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     alert_review_share: Share = 0.5
     alert_confidence_drift: Share = 0.1
     alert_min_documents: Positive = 10  # a smaller run raises none of those alerts
+
+    @property
+    def schema(self) -> dict[str, Kind]:
+        return FIELDS | custom_kinds(self.custom_fields)
 
     def __repr__(self) -> str:
         """It may end up in a log."""

@@ -93,7 +93,8 @@ class Calibration(msgspec.Struct, frozen=True):
             raise ValueError(f"each row must have an intercept and a weight for {', '.join(Evidence._fields)}")
 
     def confidence(self, field: str, choice: Choice) -> float:
-        intercept, *weights = self.weights[choice.engine][field]
+        rows = self.weights[choice.engine]
+        intercept, *weights = rows.get(field, rows["po_number"])  # a custom field is most like that one
         evidence = choice.evidence
         fitted = 1 / (1 + exp(-intercept - sum(w * x for w, x in zip(weights, evidence, strict=True))))
         # OCR misreads digits too often for one reading that nothing bears out to be much surer than it says.

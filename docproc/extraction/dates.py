@@ -6,13 +6,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime, time
 from functools import cache
-from typing import Literal
 
 from babel.dates import get_month_names
 
 from docproc.core.names import fold
-
-Order = Literal["DMY", "MDY", "YMD"]
+from docproc.core.vendors import Order
 
 _LANGUAGES = "en de de_AT fr es it nl pt pl cs sk hr sl sv da nb fi hu ro tr id ms".split()
 _YEAR = r"(?:19|20)\d\d"

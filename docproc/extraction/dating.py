@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
+from docproc.core.schema import Kind
 from docproc.extraction.candidates import Candidate, candidates, with_overlooked
 from docproc.extraction.confidence import Choice, best_placed, likeliest
-from docproc.extraction.dates import parse_time
 from docproc.extraction.locale import Locale
 from docproc.extraction.proposals import after_captions
 from docproc.extraction.spans import Tagging
+from docproc.extraction.values import meanings
 
 
 def choose_dates(tagging: Tagging, locale: Locale) -> dict[str, Choice]:
@@ -25,7 +26,9 @@ def choose_dates(tagging: Tagging, locale: Locale) -> dict[str, Choice]:
         printed = {parse_date(line.text) for line in issued.candidate.spans[0].page.lines}
         others = printed - {None, issued.candidate.value, due and due.candidate.value}
         issued = replace(issued, placed=(issued.placed + 1 / (1 + len(others))) / 2)
-    time = likeliest(candidates(tagging.runs("issue_time"), _clock))
+    time = likeliest(
+        candidates(tagging.runs("issue_time"), lambda text: next(iter(meanings(text, Kind.TIME, locale)), None))
+    )
     found = {"issue_date": issued, "due_date": due, "issue_time": time}
     return {name: choice for name, choice in found.items() if choice}
 
@@ -36,8 +39,3 @@ def _placed(candidate: Candidate) -> float:
     if candidate.captions & {"due_date", "other_date"}:
         return -1 if "date" not in candidate.captions else 0
     return 0.6 * ("date" in candidate.captions)
-
-
-def _clock(text: str) -> str | None:
-    clock = parse_time(text)
-    return clock.isoformat("seconds" if clock.second else "minutes") if clock else None

@@ -8,10 +8,12 @@ from docproc.core.errors import UsageError
 from docproc.core.page import DRAWN_FROM_XML, Page
 from docproc.core.record import Reading
 from docproc.core.settings import Settings
+from docproc.core.vendors import Vendors
 from docproc.extraction.confidence import CALIBRATION_FILE, Calibration
 from docproc.extraction.einvoice.merging import read_bare, read_hybrid
 from docproc.extraction.hints import hints_for
 from docproc.extraction.interpretation import interpret
+from docproc.extraction.known_vendors import with_vendor
 from docproc.extraction.spans import Tagging
 from docproc.extraction.tokens import split_captions
 from docproc.networks.tagging import PageTagger, load_tagger
@@ -26,16 +28,19 @@ class Extractor:
         self._tagger = load_tagger(folder, settings.device)
         self.sees_images = bool(self._tagger.config.architecture.picture_side)
 
-    def read(self, pages: Sequence[Page]) -> Reading:
+    def read(self, pages: Sequence[Page], vendors: Vendors) -> Reading:
+        return with_vendor(self._read(pages, vendors), pages, vendors, self._settings.min_confidence)
+
+    def _read(self, pages: Sequence[Page], vendors: Vendors) -> Reading:
         if not pages[0].einvoice:
-            return self._read_print(pages)
+            return self._read_print(pages, vendors)
         invoice = parse_einvoice(pages[0].einvoice)
         if pages[0].engine == DRAWN_FROM_XML:
             return read_bare(invoice, pages)
-        return read_hybrid(invoice, pages, self._read_print(pages), self._settings.min_confidence)
+        return read_hybrid(invoice, pages, self._read_print(pages, vendors), self._settings.min_confidence)
 
-    def _read_print(self, pages: Sequence[Page]) -> Reading:
-        draft = interpret(tag_document(self._tagger, pages), self._settings)
+    def _read_print(self, pages: Sequence[Page], vendors: Vendors) -> Reading:
+        draft = interpret(tag_document(self._tagger, pages), self._settings, vendors)
         return draft.reading(self._calibration, self._settings)
 
 

@@ -9,8 +9,9 @@ from decimal import Decimal
 from babel.numbers import get_currency_precision
 
 from docproc.core.record import Field, Fields, Reading, Reason
-from docproc.core.schema import FIELDS, Kind
+from docproc.core.schema import FIELDS, Kind, custom_kinds
 from docproc.core.settings import Settings
+from docproc.core.vendors import Vendors
 from docproc.extraction.candidates import Candidate, Parse, candidates
 from docproc.extraction.confidence import Calibration, Choice
 from docproc.extraction.currency import choose_currency, mentions, named_codes
@@ -25,6 +26,7 @@ from docproc.extraction.references import references
 from docproc.extraction.spans import Span, Tagging
 from docproc.extraction.spelling import respelled
 from docproc.extraction.tables import Row, line_items, taxes, those_that_add_up
+from docproc.extraction.values import choose_custom
 
 _AMOUNTS = [name for name, kind in FIELDS.items() if kind is Kind.AMOUNT]
 _PARTIES = ("vendor_name", "vendor_address", "customer_name")
@@ -60,7 +62,7 @@ class Draft:
                 del fields[name]
         if self.currency:
             fields["currency"] = self.currency
-        ordered = {name: fields[name] for name in FIELDS if name in fields}
+        ordered = {name: fields[name] for name in settings.schema if name in fields}
         return Reading(self.type, ordered, _as_fields(self.line_items), _as_fields(self.taxes), self.doubts)
 
 
@@ -68,14 +70,20 @@ def _as_fields(rows: list[Row]) -> tuple[Fields, ...]:
     return tuple({cell: c.spans[0].field(c.value, c.probability) for cell, c in row.items()} for row in rows)
 
 
-def interpret(tagging: Tagging, settings: Settings) -> Draft:
+def interpret(tagging: Tagging, settings: Settings, vendors: Vendors | None = None) -> Draft:
     kind, type_doubt = document_type(tagging)
     choices = {name: choice for name, choice in (parties(tagging) | references(tagging)).items() if choice}
     signs = mentions(tagging)
     vendor = {name: choice.candidate.value for name, choice in choices.items()}
-    locale = find_locale(tagging.pages, vendor, named_codes(signs), settings.country)
+    known = vendors.identify(vendor) if vendors else None
+    locale = find_locale(
+        tagging.pages, vendor, named_codes(signs), settings.country, vendors and vendors.identify(vendor)
+    )
     choices |= {name: _respelled(choices[name], locale) for name in _PARTIES if name in choices}
     choices |= choose_dates(tagging, locale)
+    for name, its_kind in custom_kinds(settings.custom_fields).items():
+        if tagging.knows(name) and (choice := choose_custom(tagging, name, its_kind, locale)):
+            choices[name] = choice
 
     issued = date.fromisoformat(choices["issue_date"].candidate.value) if "issue_date" in choices else None
     likeliest_total = max(tagging.runs("total"), key=lambda span: span.probability, default=None)
@@ -152,7 +160,7 @@ def _more_due(tagging: Tagging, choices: dict[str, Choice], money: Parse) -> Rea
     spans = [*tagging.runs("amount_due", least=0.5), *amounts_after_captions(tagging, "amount_due", 1)]
     dues = [due.number for due in candidates(spans, money, key=Decimal)]
     if dues and min(dues) > total + extras + 1:
-        return Reason("totals_mismatch", f"{min(dues)} is due, which is more than the total, {total}")
+        return Reason("more_due", f"{min(dues)} is due, which is more than the total, {total}")
     return None
 
 

@@ -14,8 +14,9 @@ from docproc.core.captions import find_captions
 from docproc.core.identifiers import is_iban, is_vat_id
 from docproc.core.names import LEGAL_FORMS, fold
 from docproc.core.page import Page
+from docproc.core.vendors import Match, Order
 from docproc.extraction.currency_signs import countries_using, currency_of
-from docproc.extraction.dates import Order, date_readings, order_shown_by
+from docproc.extraction.dates import date_readings, order_shown_by
 from docproc.extraction.numbers import decimal_mark_of
 
 # English says nothing: vendors everywhere write it.
@@ -55,8 +56,11 @@ class Locale:
     countries: tuple[str, ...]  # where the vendor may be
     date_order: Order | None
     decimal_mark: str | None
+    currency: str | None = None  # that the vendor is known to bill in
 
     def currencies(self, day: date | None) -> set[str]:
+        if self.currency:
+            return {self.currency}
         return {code for country in self.countries if (code := currency_of(country, day))}
 
     def date_choices(self, text: str) -> list[date]:
@@ -70,7 +74,11 @@ class Locale:
 
 
 def find_locale(
-    pages: Sequence[Page], vendor: Mapping[str, str], currencies: Iterable[str], assumed_country: str | None
+    pages: Sequence[Page],
+    vendor: Mapping[str, str],
+    currencies: Iterable[str],
+    assumed_country: str | None,
+    known: Match | None = None,
 ) -> Locale:
     """`vendor` has the vendor's fields that were found, and `currencies` the codes that the document names."""
     lines = [line.text for page in pages for line in page.lines]
@@ -85,8 +93,8 @@ def find_locale(
     foreign = _scores([(countries, weight) for countries, weight in evidence if not countries & leaders])
     orders = {_date_order(c) for c in leaders | {country for country, score in foreign.items() if score > 0.2 * best}}
     words = " ".join(lines).split()
-    order = order_shown_by(words) or (orders.pop() if len(orders) == 1 else None)
-    return Locale(language, tuple(sorted(leaders)), order, decimal_mark_of(words))
+    order = order_shown_by(words) or (known and known.date_order) or (orders.pop() if len(orders) == 1 else None)
+    return Locale(language, tuple(sorted(leaders)), order, decimal_mark_of(words), known.currency if known else None)
 
 
 def _scores(evidence: list[tuple[set[str], float]]) -> dict[str, float]:

@@ -2,10 +2,10 @@
 
 import re
 
-from docproc.core.names import fold
+from docproc.core.names import fold, same_party
 from docproc.extraction.candidates import Candidate, candidates, parse_text
 from docproc.extraction.confidence import Choice, likeliest
-from docproc.extraction.party_names import has_legal_form, names, same_party
+from docproc.extraction.party_names import has_legal_form, names
 from docproc.extraction.spans import Tagging
 from docproc.extraction.vendor import choose_vendor, fullest_spelling, party_spellings
 

@@ -4,10 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rapidfuzz import fuzz
-
 from docproc.core.captions import find_captions
-from docproc.core.names import LEGAL_FORMS, bare_name, fold
+from docproc.core.names import LEGAL_FORMS, bare_name, fold, same_party
 from docproc.extraction.candidates import Candidate, candidates, parse_text
 from docproc.extraction.spans import Span, Tagging
 
@@ -27,12 +25,6 @@ def names(tagging: Tagging, label: str) -> list[Candidate]:
 
 def has_legal_form(name: str) -> bool:
     return bool(_legal_form_end(name.split()))
-
-
-def same_party(one: str, other: str) -> bool:
-    """A logo often shows only part of the legal name."""
-    shorter, longer = sorted((bare_name(one), bare_name(other)), key=len)
-    return len(shorter) > 2 and fuzz.partial_ratio(shorter, longer) >= 85
 
 
 def _legal_forms(texts: Sequence[str]) -> Iterator[tuple[int, int]]:

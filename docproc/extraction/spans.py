@@ -72,6 +72,9 @@ class Tagging:
         self._line_of = [[at for at, line in enumerate(page.lines) for _ in line.words] for page in pages]
         self._words = [page.words for page in pages]
 
+    def knows(self, label: str) -> bool:
+        return label in self._index
+
     def of_whole(self, label: str) -> float:
         """The probability that the tagger gives the label for the first page with words, taken as a whole."""
         first = next((tags for tags in self._tags if len(tags) > 1), self._tags[0])

@@ -6,11 +6,11 @@ from math import exp, log
 from rapidfuzz import fuzz
 
 from docproc.core.captions import find_captions, meanings_beside
-from docproc.core.names import bare_name, fold
+from docproc.core.names import bare_name, fold, same_party
 from docproc.extraction.candidates import Candidate
 from docproc.extraction.confidence import Choice
 from docproc.extraction.hints import web_names
-from docproc.extraction.party_names import has_legal_form, same_party
+from docproc.extraction.party_names import has_legal_form
 from docproc.extraction.proposals import after_captions
 from docproc.extraction.spans import Span, Tagging
 

@@ -5,12 +5,15 @@ import tempfile
 from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from docproc.core.record import Record
 from docproc.core.settings import Settings
 from docproc.pipeline.cores import worker_count
 from docproc.pipeline.local import Runner, Shard
 from docproc.pipeline.shard import Pins, Planned, Understood, load, new_shard
 from docproc.pipeline.sharding import divide
+from docproc.pipeline.vendor_memory import Snapshot, listed_vendors
 from docproc.storage.source import SourceFile
 from docproc.storage.store import FolderStore
 from docproc.storage.temporary import temporary_folder
@@ -26,6 +29,8 @@ def extract_records(
     on_read: Callable[[], object] = lambda: None,
 ) -> Generator[Record, None, None]:
     """In the order of the files."""
+    vendors = Snapshot(listed_vendors(settings))
+    pins = replace(pins, vendors=vendors.key)
     with (
         temporary_folder() as scratch,
         Runner(pins, settings, scratch, in_process=in_process, on_read=on_read) as runner,
@@ -35,6 +40,7 @@ def extract_records(
 
         def prepare(shard_files: list[SourceFile]) -> Shard:
             store = FolderStore(Path(tempfile.mkdtemp(dir=scratch)))
+            vendors.save(store)
             key = new_shard(store, Planned(pins, shard_files))
             folders[key] = store.root
             return Shard(key, store)

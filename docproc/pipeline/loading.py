@@ -13,7 +13,7 @@ from docproc.storage.warehouse.records import insert_record, values_digest
 from docproc.storage.warehouse.runs import KnownFile, known_files, load_run, note_unchanged, read_alike
 from docproc.validation.accounts import with_account_checked
 from docproc.validation.duplicates import link_keys, settle
-from docproc.validation.replacement import Successor, held_if_once_a_copy, succeed
+from docproc.validation.replacement import Successor, held_if_once_a_copy, reviewed_pages, succeed
 
 Judged = tuple[ReadFile, list[Record]]
 
@@ -46,7 +46,9 @@ class Loader:
         standings = settle(entries)
         for entry in entries:
             if standings[entry.id] != entry.standing:
-                ledger.change_standing(self._connection, entry, standings[entry.id], self._run_id)
+                ledger.change_standing(
+                    self._connection, entry, standings[entry.id], pending_run_id=self._run_id, change=None
+                )
 
     def _is_news(self, file: ReadFile, before: KnownFile | None) -> bool:
         """Of two runs that publish one file, the later planned wins, unless it would only repeat the other's rows."""
@@ -67,16 +69,23 @@ class Loader:
         """The first of the files. The others are its members, whose faults are reasons to open it again."""
         connection, (file, records) = self._connection, files[0]
         location, is_reread = file.file.location, before is not None and _has_the_same_bytes(file, before)
-        successors = [Successor(self._with_account_checked(record)) for record in records]
+        reviewed = ledger.reviewed_at(connection, location) if before else set()
+        current = ledger.read_from(connection, location, file.content_hash) if reviewed else []
+        pages = reviewed_pages(current, records)
+        # A new reading of what a person has dealt with is only history.
+        kept = {each.id for each in current if each.reviewed_by or pages & set(each.pages)}
+        history = [each for each in records if each.id in kept or pages & set(each.pages)]
+        successors = [Successor(self._with_account_checked(record)) for record in records if record not in history]
         earlier: dict[str, ledger.History] = {}
         staying: set[str] = set()
         if before:
-            booked, copies = ledger.booked_at(connection, location), ledger.copies_at(connection, location)
+            booked = [record for record in ledger.booked_at(connection, location) if record.id not in kept]
+            copies = ledger.copies_at(connection, location)
             successors = succeed(booked, [held_if_once_a_copy(each.record, copies) for each in successors], is_reread)
             earlier = ledger.histories_at(connection, location)
-            staying = {record.id for record in booked} - {successor.replaces for successor in successors}
+            staying = reviewed | kept | {record.id for record in booked} - {each.replaces for each in successors}
             if file.try_again:  # nothing was read that could take the place of its documents
-                staying |= {identity for identity, history in earlier.items() if history.own_status != Status.REJECTED}
+                staying |= {identity for identity, past in earlier.items() if past.own_status != Status.REJECTED}
             ledger.retire_file(connection, location, keeping=staying)
         file_key = ledger.insert_file(
             connection,
@@ -90,9 +99,11 @@ class Loader:
             try_again=any(each.try_again or any(map(_was_not_processed, drafts)) for each, drafts in files),
             has_rejection=any(each.rejection for each, _ in files),
         )
-        for successor in successors:
+        for successor in [*successors, *map(Successor, history)]:
             record = successor.record
-            is_current = record.id not in staying  # the very bytes that were booked keep their booked reading
+            is_current = (
+                record.id not in staying and record not in history
+            )  # the very bytes that were booked keep their booked reading
             insert_record(
                 connection,
                 record,

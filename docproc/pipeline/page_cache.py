@@ -1,5 +1,6 @@
 """Read pages, kept by the file's content and the reader's version so that no page is read twice."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -7,6 +8,7 @@ import msgspec
 from docproc.core.page import Page
 from docproc.pipeline.decoders import Decoders
 from docproc.storage.store import Store
+from docproc.storage.warehouse.corrections import Origin
 
 
 def read_cached(path: Path, content_hash: str, decoders: Decoders, store: Store) -> int:
@@ -26,6 +28,12 @@ def is_cached(store: Store, content_hash: str, reader_version: str, page_count: 
 
 def load_page(store: Store, content_hash: str, reader_version: str, number: int) -> Page:
     return msgspec.msgpack.decode(store.get(_key(content_hash, reader_version, number)), type=Page)
+
+
+def stored_pages(store: Store, origin: Origin, numbers: Iterable[int]) -> list[Page]:
+    """Those of a published document that have not been pruned."""
+    place = origin.content_hash or "", origin.ocr_version or ""
+    return [load_page(store, *place, number) for number in numbers if store.exists(_key(*place, number))]
 
 
 def _key(content_hash: str, reader_version: str, number: int) -> str:

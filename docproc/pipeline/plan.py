@@ -14,16 +14,19 @@ from sqlalchemy import Connection
 
 from docproc.core.errors import UsageError
 from docproc.core.settings import Settings
+from docproc.core.vendors import Vendor
 from docproc.pipeline.selection import Selection, day_in, split_source
 from docproc.pipeline.shard import Pins, Planned, new_shard, pin
+from docproc.pipeline.vendor_memory import Snapshot, listed_vendors
 from docproc.storage.source import Listing, SourceFile, is_bucket, list_folder
 from docproc.storage.store import Store
 from docproc.storage.warehouse.changes import last_change
+from docproc.storage.warehouse.corrections import reviewed_vendors
 from docproc.storage.warehouse.database import Warehouse
 from docproc.storage.warehouse.runs import KnownFile, Run, known_files, note_unchanged, start_run
 
 # Recorded with each run, because they change its outcomes. The others may hold passwords.
-_RECORDED_SETTINGS = ("country", "currency", "own_companies", "min_confidence", "embedded_xml")
+_RECORDED_SETTINGS = ("country", "currency", "own_companies", "min_confidence", "embedded_xml", "custom_fields")
 _QUIET_S = 1.0  # a file that has not changed for this long is taken to be whole
 
 Divider = Callable[[Sequence[SourceFile]], Iterable[list[SourceFile]]]
@@ -58,7 +61,9 @@ def plan(
     found = _sorted(listing.files, known, source, selection)
     files = _written_whole(found.new)
 
-    pins = pin(settings) if files else None
+    vendors = Snapshot(_vendors(warehouse, settings) if files else [])
+    pins = replace(pin(settings), vendors=vendors.key) if files else None
+    recorded = {name: getattr(settings, name) for name in _RECORDED_SETTINGS} | {"vendors": vendors.key}
     run = Run(
         source=_as_text(source),
         location=_as_text(root.rstrip("/") if is_bucket(root) else os.path.realpath(root)),
@@ -69,7 +74,7 @@ def plan(
         files_unselected=found.unselected,
         files_unfinished=len(found.new) - len(files),
         docproc_version=version("docproc"),
-        settings=msgspec.json.encode({name: getattr(settings, name) for name in _RECORDED_SETTINGS}).decode(),
+        settings=msgspec.json.encode(recorded).decode(),
     )
     run = _with_pins(run, pins) if pins else run
     if selection.dry_run:
@@ -80,9 +85,14 @@ def plan(
             note_unchanged(connection, file, before.content_hash)
         return start_run(connection, replace(run, known_until=last_change(connection), plan_s=plan_s))
 
+    vendors.save(store)
     shards = [new_shard(store, Planned(pins, shard)) for shard in divide(files)] if pins else []
     plan_s = time.monotonic() - started
     return Manifest(warehouse.write(record), run, files, pins, shards, listing.unlisted)
+
+
+def _vendors(warehouse: Warehouse, settings: Settings) -> list[Vendor]:
+    return listed_vendors(settings) + (warehouse.read(reviewed_vendors) if warehouse.exists() else [])
 
 
 def _listed(root: str, prefix: str, store: Store, settings: Settings) -> Listing:

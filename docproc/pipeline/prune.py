@@ -11,14 +11,14 @@ from docproc.pipeline.cores import in_threads
 from docproc.pipeline.read import scratch_folder
 from docproc.storage.store import FolderStore, Store
 from docproc.storage.warehouse.database import Warehouse
-from docproc.storage.warehouse.summary import contents_in_review
+from docproc.storage.warehouse.summary import contents_for_review
 
 _DAY_S = 24 * 3600
 _AT_ONCE, _THREADS = 1000, 8
 # The store's folder or bucket may hold other things as well.
 _OWN_KEY = re.compile(
     r"pages/.+/[0-9a-f]{64}/\d+|shards/[0-9a-f]{32}\.\w+|reports/run-\d+\.html|scratch/docproc-.+"
-    r"|.*/\.[0-9a-f]{32}\.partial"
+    r"|.*/\.[0-9a-f]{32}\.partial|vendors/[0-9a-f]{32}"
 )
 
 
@@ -28,13 +28,16 @@ class Pruned(NamedTuple):
 
 
 def prune(older_than_days: float, store: Store, warehouse: Warehouse, settings: Settings, *, dry_run: bool) -> Pruned:
-    """The pages of documents in review stay, as a person has yet to look at them."""
+    """The pages of documents in review stay, and so do those of reviewed ones, which retraining learns from."""
     if not older_than_days >= 0:
         raise UsageError("The age must be 0 days or more")
     cutoff = time.time() - older_than_days * _DAY_S
-    needed = warehouse.read(contents_in_review) if warehouse.exists() else set()
+    needed = warehouse.read(contents_for_review) if warehouse.exists() else set()
     scratch = scratch_folder(settings)
-    places = [(store, "pages"), (store, "shards"), (store, "reports"), (FolderStore(scratch.parent), scratch.name)]
+    places = [
+        *((store, name) for name in ("pages", "shards", "reports", "vendors")),
+        (FolderStore(scratch.parent), scratch.name),
+    ]
     objects = size = 0
     for place, folder in places:
         old = (item for item in place.items(folder) if item.modified_s < cutoff and _OWN_KEY.fullmatch(item.key))

@@ -26,13 +26,14 @@ class Model(Struct, frozen=True):
 
 
 class Pins(Struct, frozen=True):
-    """The engine and models of a whole run."""
+    """The engine, the models and the known vendors of a whole run."""
 
     engine: EngineChoice
     classifier: Model
     extractor: Model
     long_classifier: Model
     forms: Model | None = None
+    vendors: str | None = None  # the snapshot's key in the store
 
 
 class Planned(Struct, frozen=True):
@@ -88,8 +89,9 @@ def pin_model(given: str, settings: Settings) -> Model:
 
 
 def pin(settings: Settings) -> Pins:
-    names = serving(settings) | ({"forms": settings.forms} if settings.forms else {})
-    return Pins(choose_engine(settings), **{role: pin_model(name, settings) for role, name in names.items()})
+    models = {role: pin_model(name, settings) for role, name in serving(settings).items()}
+    forms = pin_model(settings.forms, settings) if settings.forms else None
+    return Pins(choose_engine(settings), forms=forms, vendors=None, **models)
 
 
 def new_shard(store: Store, planned: Planned) -> str:

@@ -43,6 +43,7 @@ def draft(file: ReadFile, pages: Sequence[int], reading: Reading, engine: str) -
         taxes=reading.taxes,
         explanation=reading.explanation,
         pairs=reading.pairs,
+        vendor_id=reading.vendor_id,
         engine=engine,
     )
 

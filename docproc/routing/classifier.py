@@ -84,18 +84,12 @@ class Verdict(NamedTuple):
 
 class LinearModel:
     def __init__(self, folder: Path) -> None:
-        try:
-            self._config = msgspec.json.decode((folder / _CONFIG).read_bytes(), type=Config)
-            arrays = load_file(folder / _WEIGHTS)
-            self._weights = Weights(**{name: array.astype(np.float32) for name, array in arrays.items()})
-        except (OSError, msgspec.DecodeError, TypeError, SafetensorError) as error:
-            raise UsageError(f"{folder} does not hold a page classifier ({_WEIGHTS} and {_CONFIG}).") from error
+        self._config, self._weights = load_classifier_files(folder)
         self.labels, self._eye = self._config.labels, Eye(self._config.backbone)
 
     def judge(self, page: Page) -> Verdict:
         weights, config = self._weights, self._config
-        buckets, values = weighted_words(word_features(page), weights.rarity)
-        scores = values @ weights.words[buckets] + layout_features(page) @ weights.layout + weights.bias
+        scores = word_scores(page, weights)
         by_words = _verdict(scores, self.labels)
         if not page.image or by_words.payable >= _PLAINLY_PAYABLE:
             return by_words
@@ -117,6 +111,11 @@ class LayoutClassifier:
 
     def judge(self, page: Page) -> Verdict:
         return _verdict(self._model.scores(page), self.labels)
+
+
+def word_scores(page: Page, weights: Weights) -> Floats:
+    buckets, values = weighted_words(word_features(page), weights.rarity)
+    return np.asarray(values @ weights.words[buckets] + layout_features(page) @ weights.layout + weights.bias)
 
 
 def _verdict(scores: Floats, labels: Sequence[str]) -> Verdict:
@@ -151,6 +150,14 @@ def weighted_words(features: tuple[NDArray[np.int64], Floats], rarity: Floats) -
     buckets, counts = features
     values = counts * rarity[buckets]
     return buckets, values / max(float(np.linalg.norm(values)), 1e-6)
+
+
+def load_classifier_files(folder: Path) -> tuple[Config, Weights]:
+    try:
+        config, arrays = msgspec.json.decode((folder / _CONFIG).read_bytes(), type=Config), load_file(folder / _WEIGHTS)
+        return config, Weights(**{name: array.astype(np.float32) for name, array in arrays.items()})
+    except (OSError, msgspec.DecodeError, TypeError, SafetensorError) as error:
+        raise UsageError(f"{folder} does not hold a page classifier ({_WEIGHTS} and {_CONFIG}).") from error
 
 
 def save_classifier(folder: Path, config: Config, weights: Weights) -> None:

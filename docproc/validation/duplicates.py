@@ -14,7 +14,8 @@ from docproc.storage.warehouse.ledger import Entry, Standing
 from docproc.storage.warehouse.money import to_decimal, to_e4
 
 _COPY, _UNSURE, _OTHER_TOTAL, _OTHER_IBAN = "duplicate", "possible_duplicate", "total_differs", "iban_differs"
-_BEST_FIRST = (Status.ACCEPTED, Status.REVIEW, Status.FILED)
+COMPARISON_CODES = (_COPY, _UNSURE, _OTHER_TOTAL, _OTHER_IBAN)
+_BEST_FIRST = (Status.ACCEPTED, Status.REVIEW, Status.FILED, Status.DUPLICATE)
 _ANY_NUMBER = "*"
 _ALIKE = 85  # out of 100: two readings of one vendor's name
 _LOOKALIKES = str.maketrans("oilzsb", "011258")
@@ -43,20 +44,25 @@ def settle(entries: Iterable[Entry]) -> dict[str, Standing]:
     A run that never finished counts as part of the present one, so that starting it again changes no outcome.
     """
 
-    def booked_earlier(entry: Entry) -> bool:
-        return entry.booked_in_change is not None
+    def is_final(entry: Entry) -> bool:
+        """It was booked earlier, or a person has set it aside."""
+        is_set_aside = entry.reviewed_by is not None and entry.own_status in (Status.FILED, Status.DUPLICATE)
+        return entry.booked_in_change is not None or is_set_aside
 
     def precedence(entry: Entry) -> tuple[object, ...]:
         rank = _BEST_FIRST.index(entry.own_status)
-        return not booked_earlier(entry), rank, not entry.is_settled, entry.arrived_at, entry.id
+        return not is_final(entry), rank, not entry.is_settled, entry.arrived_at, entry.id
 
     standings: dict[str, Standing] = {}
     earlier: dict[Hashable, list[Entry]] = defaultdict(list)
     for entry in sorted(entries, key=precedence):
-        rivals = [] if booked_earlier(entry) else [other for link in _sought(entry) for other in earlier[link]]
+        rivals = [] if is_final(entry) else [other for link in _sought(entry) for other in earlier[link]]
+        rivals = [other for other in rivals if standings[other.id].duplicate_of != entry.id]
         found = [(other, reason) for other in sorted(rivals, key=precedence) if (reason := _compare(entry, other))]
         copied = next(((other, reason) for other, reason in found if reason.code == _COPY), None)
-        if copied and not entry.contests:
+        if entry.own_status is Status.DUPLICATE:
+            standings[entry.id], links = entry.standing, _offered(entry)
+        elif copied and not entry.contests:
             original, reason = copied
             standings[entry.id] = Standing(Status.DUPLICATE, standings[original.id].duplicate_of or original.id, reason)
             # Other bytes than its original's must stay known: another run may have read them differently.
@@ -66,12 +72,19 @@ def settle(entries: Iterable[Entry]) -> dict[str, Standing]:
             links = _offered(entry)
             for other, reason in found:
                 # Of two sound documents with one number and two totals or accounts, neither is safe to book unseen.
-                is_open = standings[other.id].status is Status.ACCEPTED and not booked_earlier(other)
+                is_open = standings[other.id].status is Status.ACCEPTED and not is_final(other)
                 if reason.code in (_OTHER_TOTAL, _OTHER_IBAN) and entry.own_status is Status.ACCEPTED and is_open:
                     standings[other.id] = Standing(Status.REVIEW, reason=_compare(other, entry))
         for link in links:
             earlier[link].append(entry)
     return standings
+
+
+def objection(entry: Entry, others: Iterable[Entry]) -> Reason | None:
+    """Why a corrected document cannot be booked beside those that are."""
+    booked = (other for other in others if other.id != entry.id and other.standing.status is Status.ACCEPTED)
+    found = filter(None, (_compare(entry, other) for other in booked))
+    return min(found, key=lambda reason: reason.code != _COPY, default=None)
 
 
 def _page_links(entry: Entry) -> list[Hashable]:

@@ -15,7 +15,8 @@ from msgspec import Struct
 
 from docproc.core.page import Box
 from docproc.core.record import Field, Reason, Record
-from docproc.core.schema import FIELDS, LINE_CELLS, TAX_CELLS, Kind
+from docproc.core.schema import LINE_CELLS, TAX_CELLS, Kind
+from docproc.core.settings import Settings
 from docproc.storage.warehouse.money import MOST_DIGITS, PLACES
 
 Row = dict[str, Any]
@@ -90,10 +91,11 @@ CHECKS = (
 )
 
 
-def rows_of(record: Record) -> Iterator[Row]:
+def rows_of(record: Record, settings: Settings) -> Iterator[Row]:
     yield {"name": "the document", "id": record.id, "type": record.type}
+    kinds = settings.schema
     for name, field in record.fields.items():
-        yield _row(record, name, FIELDS.get(name), field)
+        yield _row(record, name, kinds.get(name), field)
     for label, lines, schema in (("line", record.line_items, LINE_CELLS), ("tax", record.taxes, TAX_CELLS)):
         for number, cells in enumerate(lines, 1):
             for name, field in cells.items():

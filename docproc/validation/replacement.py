@@ -27,7 +27,11 @@ def succeed(booked: Sequence[Record], records: Sequence[Record], is_reread: bool
     twins = [missing.pop(_key_values(record), None) for record in records]
     # The review falls on the documents that are new in this version, or on the first if there are none.
     contesting = {index for index, twin in enumerate(twins) if twin is None} or {0} if missing else set()
-    heirs = {index: twin.id for index, twin in enumerate(twins) if twin and _is_sound(records[index])}
+    heirs = {
+        index: twin.id
+        for index, twin in enumerate(twins)
+        if twin and _is_sound(records[index]) and not twin.reviewed_by
+    }
     staying = {record.id for record in booked} - {heirs[index] for index in heirs.keys() - contesting}
     successors = []
     for index, (record, twin) in enumerate(zip(records, twins, strict=True)):
@@ -40,6 +44,14 @@ def succeed(booked: Sequence[Record], records: Sequence[Record], is_reread: bool
         else:
             successors.append(Successor(record, heirs.get(index)))
     return successors
+
+
+def reviewed_pages(current: Sequence[Record], records: Sequence[Record]) -> set[int]:
+    """The pages of a file that a new reading leaves alone: a person's, and those of documents that share any."""
+    pages = {page for record in current if record.reviewed_by for page in record.pages}
+    while more := {page for each in (*current, *records) if pages & set(each.pages) for page in each.pages} - pages:
+        pages |= more
+    return pages
 
 
 def held_if_once_a_copy(record: Record, copies: Sequence[Copy]) -> Record:

@@ -35,7 +35,7 @@ def validate(drafts: Sequence[tuple[Record, Context]]) -> list[Record]:
     rows: list[Row] = []
     rule_failures = []
     for number, (draft, context) in enumerate(drafts):
-        document, *values = ({**row, "record": number} for row in rows_of(draft))
+        document, *values = ({**row, "record": number} for row in rows_of(draft, context.settings))
         rule_failures.append(failures(RULES, draft, context))
         rows += [{**document, **{name: name not in rule_failures[-1] for name in _RULE_NAMES}}, *values]
 

@@ -16,7 +16,7 @@ def judge(draft: Record, context: Context) -> Record:
     """The verdict that `suite.validate` gives, without Great Expectations and its seconds of start-up."""
     malformed = [
         check.reason(row)
-        for row in rows_of(draft)
+        for row in rows_of(draft, context.settings)
         for check in CHECKS
         if row.get(check.column) is not None and not check.holds(row[check.column])
     ]

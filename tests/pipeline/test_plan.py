@@ -52,7 +52,7 @@ def test_only_new_files_are_planned_with_the_models_pinned(books, known):
     manifest, names = planned(books, known.parent)
     assert names == ["b.pdf"]
     run = f"SELECT files_new, files_known, files_ignored, extractor FROM runs WHERE run_id = {manifest.run_id}"
-    assert books.query(run) == [(1, 1, 1, model_version(model_folder(books.settings.extractor)))]
+    assert books.query(run) == [(1, 1, 1, model_version(model_folder("lilt-invoices")))]
 
 
 def test_a_touched_file_is_hashed_once_and_keeps_its_arrival(books, known, monkeypatch):
@@ -142,10 +142,10 @@ def test_a_file_that_is_still_being_written_is_taken_whole_later(books, tmp_path
 
 
 def test_a_model_can_be_asked_for_by_the_version_that_a_run_recorded():
-    model = pin_model("page-classifier")
-    assert pin_model(model.version) == model
+    model = pin_model("page-classifier", Settings())
+    assert pin_model(model.version, Settings()) == model
     with pytest.raises(UsageError, match=model.version):
-        pin_model("page-classifier@0123456789ab")
+        pin_model("page-classifier@0123456789ab", Settings())
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=40)

@@ -1,7 +1,6 @@
 import shutil
 from datetime import timedelta
 
-from docproc.core.settings import Settings
 from tests.stack.compose import ROOT
 from tests.stack.inbox import STORE, sample
 
@@ -23,7 +22,7 @@ def test_a_three_day_backfill_gives_the_rows_of_docproc_run(first_night, stack, 
 
 
 def test_the_form_reprocesses_with_another_model_beside_a_nightly_run(stack, inbox, tmp_path):
-    model = shutil.copytree(ROOT / "models" / Settings().extractor, tmp_path / "retrained")
+    model = shutil.copytree(ROOT / "models/lilt-invoices", tmp_path / "retrained")
     chosen, others = "in/2026/03/02/a.pdf", ["in/2026/03/01/b.pdf", "out/2026/03/02/c.pdf"]
     inbox.put({chosen: sample("invoice-pl.pdf"), **dict.fromkeys(others, sample("letter-en.pdf"))})
     stack.docproc("run", "s3://inbox", **stack.s3.environment)
@@ -46,6 +45,6 @@ def test_the_form_reprocesses_with_another_model_beside_a_nightly_run(stack, inb
     readings = """SELECT split_part(extractor, '@', 1) AS model, is_current
         FROM documents JOIN runs USING (run_id) WHERE documents.source = %s"""
     models = set(stack.warehouse(readings, f"s3://inbox/{chosen}"))
-    assert models == {(Settings().extractor, False), ("retrained", True)}
+    assert models == {("lilt-invoices", False), ("retrained", True)}
     now = inbox.objects(STORE, "pages/")
     assert pages and all(now[key]["LastModified"] == page["LastModified"] for key, page in pages.items())  # no OCR

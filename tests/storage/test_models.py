@@ -14,9 +14,9 @@ def model(tmp_path):
 
 
 def test_a_model_is_shipped_or_a_folder(model):
-    assert (model_folder(Settings().classifier) / "recipe.toml").is_file()
+    assert (model_folder("page-classifier") / "recipe.toml").is_file()
     assert model_folder(str(model)) == model
-    with pytest.raises(UsageError, match=Settings().classifier):
+    with pytest.raises(UsageError, match="page-classifier"):
         model_folder("no-such-model")
 
 
@@ -32,7 +32,7 @@ def test_training_runs_are_logged_with_their_models_and_their_failures(tmp_path,
     settings = Settings(home=str(tmp_path / "home"))
     with training_run(settings, "tiny", {"epochs": 2}) as good:
         good.log_metrics({"f1": 0.5}, step=1)
-        good.log_model(model)
+        assert good.register(model, "tiny") == "tiny:1"
     with pytest.raises(ZeroDivisionError), training_run(settings, "tiny", {}) as bad:
         bad.log_metrics({"f1": 1 / 0})
 
@@ -41,5 +41,5 @@ def test_training_runs_are_logged_with_their_models_and_their_failures(tmp_path,
     logged = client.get_run(good.id)
     assert (logged.info.status, logged.data.params, logged.data.metrics) == ("FINISHED", {"epochs": "2"}, {"f1": 0.5})
     assert client.get_run(bad.id).info.status == "FAILED"
-    assert client.get_model_version("tiny", "1").tags == {"docproc.version": model_version(model)}
+    assert client.get_model_version("tiny", "1").tags["hash"] == model_version(model).partition("@")[2]
     assert len(list((tmp_path / "home").rglob("weights.safetensors"))) == 1

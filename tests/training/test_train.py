@@ -13,11 +13,13 @@ from msgspec.structs import replace
 
 from docproc.core.config import load_settings
 from docproc.core.errors import UsageError
+from docproc.core.vendors import Vendors
 from docproc.extraction.extractor import Extractor
 from docproc.networks.tagger import Tagger
 from docproc.storage.registry import SHIPPED_MODELS, model_folder
 from docproc.training.datasets.generated import typeset
-from docproc.training.fitting import Schedule, fit_tagger
+from docproc.training.extractor import fit_tagger
+from docproc.training.fitting import Schedule
 from docproc.training.recipes import train
 
 RECIPE = """
@@ -61,14 +63,14 @@ def test_a_recipe_learns_is_logged_and_serves(tmp_path):
     with sqlite3.connect(Path(settings.home, "mlflow.db")) as mlflow:
         curve = "select value from metrics where key = 'stage1.loss' order by step"
         losses = [row[0] for row in mlflow.execute(curve)]
-        assert mlflow.execute("select name from model_versions").fetchall() == [("small",)]
+        assert mlflow.execute("select name from model_versions").fetchall() == [("extractor",)]
     assert losses[-1] < losses[0] / 2
-    assert Extractor(tmp_path / "model", settings).read(typeset(5_000_000).pages).fields
+    assert Extractor(tmp_path / "model", settings).read(typeset(5_000_000).pages, Vendors()).fields
     assert shipped_files() == before
 
 
 def test_interrupted_training_goes_on_from_its_checkpoint(tmp_path, monkeypatch):
-    monkeypatch.setattr("docproc.training.fitting._STEPS_A_REPORT", 2)
+    monkeypatch.setattr("docproc.training.fitting._SAVE_EVERY_S", 0)
     config = Tagger.restore(model_folder("layoutlm-invoices")).config
     config = replace(config, architecture=replace(config.architecture, layers=1))
     stream = [partial(typeset, seed) for seed in range(4)]
@@ -84,7 +86,7 @@ def test_interrupted_training_goes_on_from_its_checkpoint(tmp_path, monkeypatch)
 
     with pytest.raises(KeyboardInterrupt):
         fit([*stream[:3], interrupt], "broken")
-    torch.testing.assert_close(fit([interrupt, interrupt, *stream[2:]], "broken"), fit(stream, "whole"))
+    torch.testing.assert_close(fit([interrupt, interrupt, interrupt, stream[3]], "broken"), fit(stream, "whole"))
 
 
 @pytest.mark.parametrize(

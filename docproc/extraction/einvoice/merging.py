@@ -43,7 +43,7 @@ def read_hybrid(invoice: EInvoice, pages: Sequence[Page], printed: Reading, sure
     rests_on_print = any(name not in invoice.fields for name in _KEY_FIELDS)
     return Reading(
         reading.type,
-        {name: fields[name] for name in FIELDS if name in fields},
+        {name: fields[name] for name in FIELDS if name in fields} | fields,  # custom fields come last
         reading.line_items or (printed.line_items if lines and lines_add_up(lines, amounts) else ()),
         reading.taxes or (printed.taxes if taxes and sum(taxes) == amounts.get("tax") else ()),
         (*disputes, *invoice.doubts, *(printed.doubts if rests_on_print else ())),
@@ -69,7 +69,7 @@ def _additions(exact: Fields, printed: Fields, sure: float) -> Fields:
             return is_iban(field.value)
         if name == "due_date" and "issue_date" in exact and field.value < exact["issue_date"].value:
             return False
-        return field.confidence >= sure and FIELDS[name] is not Kind.AMOUNT
+        return field.confidence >= sure and FIELDS.get(name) is not Kind.AMOUNT
 
     return {name: field for name, field in printed.items() if name in _KEY_FIELDS or is_sound(name)}
 

@@ -10,7 +10,7 @@ import msgspec
 
 from docproc.core.record import Record
 from docproc.core.schema import Kind
-from docproc.storage.exports.tables import DOCUMENTS, PARTS, Table, part_rows
+from docproc.storage.exports.tables import PARTS, Table, part_rows
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
@@ -18,7 +18,7 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 def write(records: Iterable[Record], table: Table, file: IO[bytes]) -> None:
     """A document's lines and taxes are JSON, in a column each."""
-    parts = list(PARTS) if table is DOCUMENTS else []
+    parts = list(PARTS) if table.has_parts else []
     writer = csv.writer(codecs.getwriter("utf-8")(file))
     writer.writerow([*table.columns, *parts])
     for record in records:

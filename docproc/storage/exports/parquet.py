@@ -10,7 +10,7 @@ from pyarrow.parquet import ParquetWriter
 
 from docproc.core.record import Record
 from docproc.core.schema import Kind
-from docproc.storage.exports.tables import DOCUMENTS, PARTS, Row, Table, part_rows
+from docproc.storage.exports.tables import PARTS, Row, Table, part_rows
 from docproc.storage.warehouse.money import MOST_DIGITS, PLACES, to_decimal
 from docproc.storage.warehouse.tables import to_date
 
@@ -21,7 +21,7 @@ _TYPES = {Kind.DATE: pa.date32(), **_DECIMALS}
 
 def write(records: Iterable[Record], table: Table, file: IO[bytes]) -> None:
     """A document's lines and taxes are lists of structs."""
-    parts = PARTS if table is DOCUMENTS else {}
+    parts = PARTS if table.has_parts else {}
     nested = [(part, pa.list_(pa.struct(_fields(cells)))) for part, cells in parts.items()]
     schema = pa.schema([*_fields(table.columns), *nested])
     rows = (

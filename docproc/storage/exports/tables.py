@@ -17,6 +17,7 @@ class Table(NamedTuple):
     title: str
     columns: Mapping[str, Kind]
     rows: Callable[[Record], list[Row]]
+    has_parts: bool = False  # whether a record's lines and taxes go with it
 
 
 def part_rows(record: Record, part: str) -> Iterator[Row]:
@@ -28,20 +29,24 @@ def _values(cells: Fields, schema: Mapping[str, Kind]) -> Row:
 
 
 def _joined(reasons: tuple[Reason, ...]) -> str | None:
-    return "; ".join(f"{reason.code}: {reason.message}" for reason in reasons) or None
+    return (
+        "; ".join(f"{reason.code}{' (overridden)' * reason.overridden}: {reason.message}" for reason in reasons) or None
+    )
 
 
-def _document(record: Record) -> Row:
+def _document(record: Record, schema: Mapping[str, Kind] = FIELDS) -> Row:
     return {
         "id": record.id,
         "source": record.source,
         "pages": " ".join(map(str, record.pages)) or None,
         "type": record.type,
         "status": record.status.value,
-        **_values(record.fields, FIELDS),
+        **_values(record.fields, schema),
         "reasons": _joined(record.reasons),
         "warnings": _joined(record.warnings),
         "duplicate_of": record.duplicate_of,
+        "vendor_id": record.vendor_id,
+        "reviewed_by": record.reviewed_by,
     }
 
 
@@ -54,19 +59,19 @@ def _part_table(title: str, part: str, *, of_every_document: bool = False) -> Ta
             return [dict.fromkeys(columns) | heading]
         return [heading | line for line in lines]
 
-    columns = {**{name: DOCUMENTS.columns[name] for name in _HEADING}, "position": Kind.NUMBER, **PARTS[part]}
+    columns = {**{name: FIELDS.get(name, Kind.TEXT) for name in _HEADING}, "position": Kind.NUMBER, **PARTS[part]}
     return Table(title, columns, rows)
 
 
-DOCUMENTS = Table(
-    "Documents",
-    {
+def documents_table(schema: Mapping[str, Kind]) -> Table:
+    columns = {
         **dict.fromkeys(("id", "source", "pages", "type", "status"), Kind.TEXT),
-        **FIELDS,
-        **dict.fromkeys(("reasons", "warnings", "duplicate_of"), Kind.TEXT),
-    },
-    lambda record: [_document(record)],
-)
+        **schema,
+        **dict.fromkeys(("reasons", "warnings", "duplicate_of", "vendor_id", "reviewed_by"), Kind.TEXT),
+    }
+    return Table("Documents", columns, lambda record: [_document(record, schema)], has_parts=True)
+
+
 PART_TABLES = (_part_table("Line items", "line_items"), _part_table("Taxes", "taxes"))
 # When it stands alone, a document without lines must not drop out.
 LINE_ITEMS = _part_table("Line items", "line_items", of_every_document=True)

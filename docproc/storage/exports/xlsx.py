@@ -10,7 +10,7 @@ from xlsxwriter.exceptions import FileCreateError
 from docproc.core.errors import DocprocError, UsageError
 from docproc.core.record import Record
 from docproc.core.schema import Kind
-from docproc.storage.exports.tables import DOCUMENTS, PART_TABLES, Row, Table
+from docproc.storage.exports.tables import PART_TABLES, Row, Table
 from docproc.storage.temporary import temporary_folder
 from docproc.storage.warehouse.money import to_decimal
 from docproc.storage.warehouse.tables import to_date
@@ -26,7 +26,7 @@ def write(records: Iterable[Record], table: Table, file: IO[bytes]) -> None:
     """The documents' lines and taxes have a sheet each."""
     with temporary_folder() as folder:
         workbook = Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
-        sheets = [_Sheet(workbook, each) for each in ((table, *PART_TABLES) if table is DOCUMENTS else (table,))]
+        sheets = [_Sheet(workbook, each) for each in ((table, *PART_TABLES) if table.has_parts else (table,))]
         for record in records:
             for sheet in sheets:
                 sheet.add(record)

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select
 
 from docproc.core.record import Reason, Status
 from docproc.storage.warehouse.runs import PublishedShard, Run, load_run
@@ -52,7 +52,7 @@ class Figures(Struct, frozen=True):
 
 def figures_of(connection: Connection, run_id: int) -> Figures:
     """Of a finished run. Rows that a later run has replaced count too."""
-    run, own = load_run(connection, run_id), documents.c.run_id == run_id
+    run, own = load_run(connection, run_id), _read_by(run_id)
     times = select(runs.c.started_at, runs.c.finished_at).where(runs.c.run_id == run_id)
     sums = select(*(func.coalesce(func.sum(shards.c[name]), 0) for name in PublishedShard.__struct_fields__))
     sizes = select(func.count(files.c.container), func.sum(files.c.ignored), func.sum(files.c.page_count))
@@ -89,7 +89,11 @@ def record_batch(connection: Connection, batch: Batch, raised: Sequence[Reason])
     if batch.documents:
         connection.execute(insert(batches).values(**asdict(batch)))
     for alert in raised:
-        connection.execute(insert(alerts).values(run_id=batch.run_id, **asdict(alert)))
+        connection.execute(insert(alerts).values(run_id=batch.run_id, code=alert.code, message=alert.message))
+
+
+def _read_by(run_id: int) -> ColumnElement[bool]:
+    return (documents.c.run_id == run_id) & documents.c.reviewed_by.is_(None)
 
 
 def _causes(connection: Connection, run_id: int) -> list[Cause]:
@@ -97,7 +101,7 @@ def _causes(connection: Connection, run_id: int) -> list[Cause]:
     query = (
         select(documents.c.status, reasons.c.code, count, func.min(documents.c.source))
         .join_from(documents, reasons)
-        .where(documents.c.run_id == run_id, ~reasons.c.is_warning)
+        .where(_read_by(run_id), ~reasons.c.is_warning)
         .where(documents.c.status.in_([Status.REVIEW.value, Status.REJECTED.value]))
         .group_by(documents.c.status, reasons.c.code)
         .order_by(count.desc(), reasons.c.code)

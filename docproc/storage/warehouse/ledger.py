@@ -3,10 +3,11 @@
 from collections.abc import Collection, Sequence
 from datetime import date, datetime
 from decimal import Decimal
+from typing import Any
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Connection, and_, delete, false, insert, or_, select, update
+from sqlalchemy import Connection, Select, and_, delete, false, insert, or_, select, update
 
 from docproc.core.record import Reason, Record, Status
 from docproc.storage.source import SourceFile
@@ -40,6 +41,7 @@ class Entry(Struct, frozen=True):
     number_key: str | None
     amount_key: str | None
     contests: str | None
+    reviewed_by: str | None
     type: str | None
     vendor_name: str | None
     vendor_tax_id: str | None
@@ -77,6 +79,16 @@ class Copy(Struct, frozen=True):
 def booked_at(connection: Connection, location: str) -> list[Record]:
     """The booked documents of any version of a file."""
     return list(current_records(connection, files.c.location == location, _IS_BOOKED))
+
+
+def reviewed_at(connection: Connection, location: str) -> set[str]:
+    reviewed = documents.c.is_current, documents.c.reviewed_by.is_not(None), files.c.location == location
+    return set(connection.scalars(select(documents.c.id).join(files).where(*reviewed)))
+
+
+def read_from(connection: Connection, location: str, content_hash: str | None) -> list[Record]:
+    """The current documents of one version of a file."""
+    return list(current_records(connection, files.c.location == location, files.c.content_hash == content_hash))
 
 
 def histories_at(connection: Connection, location: str) -> dict[str, History]:
@@ -126,18 +138,32 @@ def insert_file(connection: Connection, file: SourceFile, **columns: object) -> 
     return int(connection.execute(insert(files).returning(files.c.file_key), row).scalar_one())
 
 
-def related_entries(connection: Connection, locations: Sequence[str]) -> list[Entry]:
-    """The current documents that are linked, through any others, to a present or past document of these files."""
-    joined = documents.join(files)
+def _entries() -> Select[*tuple[Any, ...]]:
     comparison = and_(reasons.c.document_key == documents.c.document_key, reasons.c.position == COMPARISON)
     names = [name for name in Entry.__struct_fields__ if name != "standing"]
-    entries = (
+    return (
         select(*((documents if name in documents.c else files).c[name] for name in names))
         .add_columns(documents.c.status, documents.c.duplicate_of, reasons.c.code, reasons.c.message)
-        .select_from(joined.outerjoin(reasons, comparison))
-        .where(documents.c.is_current, documents.c.own_status != Status.REJECTED.value)
+        .select_from(documents.join(files).outerjoin(reasons, comparison))
+        .where(documents.c.is_current)
     )
-    seeds = select(*_LINKS).select_from(joined)
+
+
+def entry_of(connection: Connection, identity: str) -> Entry | None:
+    row = connection.execute(_entries().where(documents.c.id == identity)).first()
+    return _entry(row) if row else None
+
+
+def entries_beside(connection: Connection, entry: Entry) -> list[Entry]:
+    """Those that share a link with it."""
+    links = ((link, getattr(entry, link.name)) for link in _LINKS)
+    return [_entry(row) for link, key in links if key for row in connection.execute(_entries().where(link == key))]
+
+
+def related_entries(connection: Connection, locations: Sequence[str]) -> list[Entry]:
+    """The current documents that are linked, through any others, to a present or past document of these files."""
+    entries = _entries().where(documents.c.own_status != Status.REJECTED.value)
+    seeds = select(*_LINKS).select_from(documents.join(files))
     rows = [
         row for batch in in_batches(locations) for row in connection.execute(seeds.where(files.c.location.in_(batch)))
     ]
@@ -155,14 +181,15 @@ def related_entries(connection: Connection, locations: Sequence[str]) -> list[En
     return [_entry(row) for row in found.values()]
 
 
-def change_standing(connection: Connection, entry: Entry, standing: Standing, run_id: int) -> None:
+def change_standing(connection: Connection, entry: Entry, standing: Standing, **when: int | None) -> None:
+    """`when` are the columns that tell exports of it."""
     key = entry.document_key
     if (standing.status, standing.duplicate_of) != (entry.standing.status, entry.standing.duplicate_of):
         connection.execute(
             update(documents)
             .where(documents.c.document_key == key)
             .values(status=standing.status.value, duplicate_of=standing.duplicate_of)
-            .values(pending_run_id=run_id, change=None)
+            .values(**when)
         )
     connection.execute(delete(reasons).where(reasons.c.document_key == key, reasons.c.position == COMPARISON))
     if standing.reason:

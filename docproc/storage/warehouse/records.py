@@ -8,7 +8,7 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, Table, insert, select
 
 from docproc.core.page import Box
-from docproc.core.record import Field, Fields, Reason, Record, Sentence, Status
+from docproc.core.record import Field, Fields, Pair, Reason, Record, Sentence, Status
 from docproc.core.schema import FIELDS, LINE_CELLS, PAYABLE_TYPES, TAX_CELLS, key_fields
 from docproc.storage.warehouse.tables import (
     AnyRow,
@@ -18,6 +18,7 @@ from docproc.storage.warehouse.tables import (
     fields,
     files,
     line_items,
+    pairs,
     reasons,
     taxes,
 )
@@ -34,7 +35,9 @@ def insert_record(connection: Connection, record: Record, **columns: object) -> 
         "type": record.type,
         "status": record.status.value,
         "own_status": record.status.value,
-        "duplicate_of": None,
+        "duplicate_of": record.duplicate_of,
+        "vendor_id": record.vendor_id,
+        "reviewed_by": record.reviewed_by,
         "engine": record.engine,
         "confidence": _weakest_confidence(record),
         "digest": values_digest(record),
@@ -49,8 +52,12 @@ def insert_record(connection: Connection, record: Record, **columns: object) -> 
         line_items: [{**column_values(cells, LINE_CELLS), "cells": _to_json(cells)} for cells in record.line_items],
         taxes: [{**column_values(cells, TAX_CELLS), "cells": _to_json(cells)} for cells in record.taxes],
         explanations: [msgspec.structs.asdict(sentence) for sentence in record.explanation],
+        pairs: [
+            {"key": pair.key.value, "value": pair.value.value, "cells": _to_json(msgspec.structs.asdict(pair))}
+            for pair in record.pairs
+        ],
         reasons: [
-            {"is_warning": is_warning, "code": reason.code, "message": reason.message}
+            {"is_warning": is_warning, **msgspec.structs.asdict(reason)}
             for is_warning, given in ((False, record.reasons), (True, record.warnings))
             for reason in given
         ],
@@ -63,7 +70,18 @@ def insert_record(connection: Connection, record: Record, **columns: object) -> 
 
 def current_records(connection: Connection, *conditions: ColumnElement[bool]) -> Generator[Record, None, None]:
     """By file, and within a file by page. Only a few hundred are in memory at once."""
-    columns = ("document_key", "id", "source", "pages", "type", "status", "duplicate_of", "engine")
+    columns = (
+        "document_key",
+        "id",
+        "source",
+        "pages",
+        "type",
+        "status",
+        "duplicate_of",
+        "engine",
+        "vendor_id",
+        "reviewed_by",
+    )
     query = (
         select(*(documents.c[name] for name in columns))
         .join(files)
@@ -73,7 +91,9 @@ def current_records(connection: Connection, *conditions: ColumnElement[bool]) ->
     with connection.execute(query.execution_options(yield_per=500)) as rows:
         for batch in rows.partitions():
             keys = [row.document_key for row in batch]
-            parts = [_parts(connection, table, keys) for table in (fields, line_items, taxes, reasons, explanations)]
+            parts = [
+                _parts(connection, table, keys) for table in (fields, line_items, taxes, reasons, explanations, pairs)
+            ]
             yield from (_record(row, *(part[row.document_key] for part in parts)) for row in batch)
 
 
@@ -93,7 +113,7 @@ def _weakest_confidence(record: Record) -> float | None:
 
 def _field_row(name: str, field: Field) -> dict[str, object]:
     box = dict(zip(_BOX_COLUMNS, field.box or [None] * 4, strict=True))
-    return dict(name=name, value=field.value, text=field.text, confidence=field.confidence, page=field.page, **box)
+    return {"name": name, **{key: value for key, value in msgspec.structs.asdict(field).items() if key != "box"}, **box}
 
 
 def _to_json(cells: Fields) -> str:
@@ -117,23 +137,26 @@ def _parts(connection: Connection, table: Table, keys: Sequence[int]) -> dict[in
 
 def _field(row: AnyRow) -> Field:
     box = Box(row.box_left, row.box_top, row.box_right, row.box_bottom)
-    return Field(row.value, row.confidence, row.text, row.page, None if box.count(None) == 4 else box)
+    return Field(row.value, row.confidence, row.text, row.page, None if box.count(None) == 4 else box, row.corrected)
 
 
 def _record(document: AnyRow, *parts: list[AnyRow]) -> Record:
-    field_rows, line_rows, tax_rows, reason_rows, sentence_rows = parts
+    field_rows, line_rows, tax_rows, reason_rows, sentence_rows, pair_rows = parts
     return Record(
         id=document.id,
         source=document.source,
         pages=tuple(msgspec.json.decode(document.pages)),
         type=document.type,
         status=Status(document.status),
-        reasons=tuple(Reason(row.code, row.message) for row in reason_rows if not row.is_warning),
+        reasons=tuple(Reason(row.code, row.message, row.overridden) for row in reason_rows if not row.is_warning),
         fields={row.name: _field(row) for row in field_rows},
         line_items=tuple(_from_json(row.cells) for row in line_rows),
         taxes=tuple(_from_json(row.cells) for row in tax_rows),
         warnings=tuple(Reason(row.code, row.message) for row in reason_rows if row.is_warning),
         duplicate_of=document.duplicate_of,
         explanation=tuple(Sentence(row.text, row.page, row.weight) for row in sentence_rows),
+        pairs=tuple(Pair(**_from_json(row.cells)) for row in pair_rows),
+        vendor_id=document.vendor_id,
+        reviewed_by=document.reviewed_by,
         engine=document.engine,
     )

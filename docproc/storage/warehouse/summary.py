@@ -69,15 +69,16 @@ def summarise(connection: Connection, run_id: int | None = None) -> Summary:
         pages=page_count or 0,
         statuses=Counter({Status(status): count for status, count in connection.execute(counts)}),
         booked=[
-            Booked(currency, count, from_e4(int(e4), get_currency_precision(currency)))
+            Booked(currency or "none", count, from_e4(int(e4 or 0), get_currency_precision(currency or "")))
             for currency, count, e4 in connection.execute(sums)
         ],
         to_look_at=to_look_at,
     )
 
 
-def contents_in_review(connection: Connection) -> set[str]:
-    waiting = documents.c.is_current, documents.c.status == Status.REVIEW.value
+def contents_for_review(connection: Connection) -> set[str]:
+    """Of the documents that wait for a person, and of those that one has labelled."""
+    waiting = documents.c.is_current, (documents.c.status == Status.REVIEW.value) | documents.c.reviewed_by.is_not(None)
     return set(connection.scalars(select(files.c.content_hash).join_from(documents, files).where(*waiting)))
 
 

@@ -169,6 +169,9 @@ documents = Table(
     Column("status", Text, nullable=False),
     Column("duplicate_of", Text),
     Column("engine", Text),
+    Column("vendor_id", Text),
+    Column("reviewed_by", Text, index=True),  # the person whose correction made this row
+    Column("date_order", Text),  # that a reviewed document shows its vendor to use
     *_value_columns(FIELDS),
     Column("own_status", Text, nullable=False),  # before it is compared with other documents
     Column("confidence", Double),  # of a payable document's weakest key field
@@ -184,6 +187,20 @@ documents = Table(
     Column("vendor_key", Text, index=True),  # these two find its vendor's other documents
     Column("tax_id_key", Text, index=True),
     Index("one_current_document", "id", unique=True, **_CURRENT),  # type: ignore[arg-type]
+    Index("queue", "status", "file_key", "document_key", **_CURRENT),  # type: ignore[arg-type]
+)
+
+# Rows are only ever added.
+corrections = Table(
+    "corrections",
+    metadata,
+    Column("correction_key", Integer, primary_key=True),
+    Column("id", Text, nullable=False, index=True),
+    Column("before_key", Integer, ForeignKey("documents.document_key"), nullable=False),
+    Column("change", Integer, nullable=False),  # the documents that it made have this one too
+    Column("made_at", DateTime, nullable=False),
+    Column("made_by", Text, nullable=False),
+    Column("edit", Text, nullable=False),  # JSON
 )
 
 fields = _part_of_document(
@@ -194,17 +211,20 @@ fields = _part_of_document(
     Column("confidence", Double),
     Column("page", Integer),
     *(Column(f"box_{side}", Double) for side in ("left", "top", "right", "bottom")),
+    Column("corrected", Boolean, nullable=False),
 )
 line_items = _part_of_document("line_items", *_value_columns(LINE_CELLS), Column("cells", Text, nullable=False))
 taxes = _part_of_document("taxes", *_value_columns(TAX_CELLS), Column("cells", Text, nullable=False))
 explanations = _part_of_document(
     "explanations", Column("text", Text, nullable=False), Column("page", Integer), Column("weight", Double)
 )
+pairs = _part_of_document("pairs", *(Column(name, Text, nullable=False) for name in ("key", "value", "cells")))
 reasons = _part_of_document(
     "reasons",
     Column("is_warning", Boolean, nullable=False),
     Column("code", Text, nullable=False),
     Column("message", Text, nullable=False),
+    Column("overridden", Boolean, nullable=False),
 )
 
 # The reason that comparing documents gives stands first, and is the only one that ever changes.

@@ -96,7 +96,9 @@ def _create_tables() -> None:
         *_columns(sa.Text, "source", "pages", nullable=False),
         sa.Column("type", sa.Text),
         sa.Column("status", sa.Text, nullable=False),
-        *_columns(sa.Text, "duplicate_of", "engine"),
+        *_columns(sa.Text, "duplicate_of", "engine", "vendor_id"),
+        sa.Column("reviewed_by", sa.Text, index=True),
+        sa.Column("date_order", sa.Text),
         *_columns(sa.Text, "vendor_name", "vendor_address", "vendor_tax_id", "customer_name"),
         *_columns(sa.Text, "invoice_number", "po_number"),
         *_columns(sa.Date, "issue_date", "due_date"),
@@ -113,6 +115,16 @@ def _create_tables() -> None:
         *_columns(sa.Text, "number_key", "amount_key", "vendor_key", "tax_id_key", index=True),
     )
     op.create_index("one_current_document", "documents", ["id"], unique=True, **_CURRENT)
+    op.create_index("queue", "documents", ["status", "file_key", "document_key"], **_CURRENT)
+    op.create_table(
+        "corrections",
+        sa.Column("correction_key", sa.Integer, primary_key=True),
+        sa.Column("id", sa.Text, nullable=False, index=True),
+        sa.Column("before_key", sa.Integer, sa.ForeignKey("documents.document_key"), nullable=False),
+        sa.Column("change", sa.Integer, nullable=False),
+        sa.Column("made_at", sa.DateTime, nullable=False),
+        *_columns(sa.Text, "made_by", "edit", nullable=False),
+    )
     _part_of_document(
         "fields",
         *_columns(sa.Text, "name", "value", nullable=False),
@@ -120,6 +132,7 @@ def _create_tables() -> None:
         sa.Column("confidence", sa.Double),
         sa.Column("page", sa.Integer),
         *_columns(sa.Double, "box_left", "box_top", "box_right", "box_bottom"),
+        sa.Column("corrected", sa.Boolean, nullable=False),
     )
     _part_of_document(
         "line_items",
@@ -137,10 +150,12 @@ def _create_tables() -> None:
         sa.Column("page", sa.Integer),
         sa.Column("weight", sa.Double),
     )
+    _part_of_document("pairs", *_columns(sa.Text, "key", "value", "cells", nullable=False))
     _part_of_document(
         "reasons",
         sa.Column("is_warning", sa.Boolean, nullable=False),
         *_columns(sa.Text, "code", "message", nullable=False),
+        sa.Column("overridden", sa.Boolean, nullable=False),
     )
 
 
@@ -149,7 +164,7 @@ def _create_views() -> None:
     op.execute(f"""CREATE VIEW booked AS
         SELECT document_key, id, run_id, source, pages, type, engine, vendor_name, vendor_address, vendor_tax_id,
             customer_name, invoice_number, po_number, issue_date, issue_time, due_date, currency,
-            {", ".join(f"{name}, {name}_e4" for name in _AMOUNTS)}, iban, payment_reference
+            {", ".join(f"{name}, {name}_e4" for name in _AMOUNTS)}, iban, payment_reference, vendor_id, reviewed_by
         FROM current_documents WHERE status = 'accepted'""")
     op.execute(f"""CREATE VIEW booked_totals AS
         SELECT currency, count(*) AS documents, {_exact_sum("total")} AS total, {_exact_sum("tax")} AS tax,

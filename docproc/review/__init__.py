@@ -1,0 +1,1 @@
+"""Review: a person corrects and decides documents, in a browser or in bulk."""

@@ -8,6 +8,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --system-certs --python $(BIN)/python --compile-bytecode --constraints requirements.lock
 OCR_MODELS := build/ocr-models/rec/inference.yml
 SERVERS := build/servers
+MLFLOW := build/mlflow/bin/mlflow
 
 .PHONY: run up test test-stack test-servers test-models lint lock
 .DELETE_ON_ERROR:
@@ -21,17 +22,26 @@ up:
 	@sh infra/make-secrets.sh .env
 	docker compose $(if $(filter 1,$(GPU)),--profile gpu up --scale worker-gpu-on-cpu=0,up) --build --detach
 	@echo "Airflow is starting at http://127.0.0.1:8080. Sign in as admin, with ADMIN_PASSWORD from .env."
+	@echo "The review page is at http://127.0.0.1:8765, and takes REVIEW_TOKEN from .env."
 
 test: .venv/installed-dev $(OCR_MODELS)
 	@sh infra/install-tesseract.sh
+	@sh infra/install-chromium.sh
 	$(BIN)/pytest
 
-# Real PostgreSQL, SeaweedFS, Valkey and Airflow, as local processes. A skipped test fails it.
+# Real PostgreSQL, SeaweedFS, Valkey, MLflow and Airflow, as local processes. A skipped test fails it.
 test-stack: .venv/installed-airflow $(OCR_MODELS) test-servers
 	CI=1 $(BIN)/pytest tests/services tests/stack
 
-test-servers:
+test-servers: $(MLFLOW)
 	@sh infra/install-servers.sh $(SERVERS)
+
+# Apart from .venv, as in its image: the server needs older libraries than docproc has.
+$(MLFLOW): requirements.lock | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/mlflow
+	$(BIN)/uv pip install --quiet --system-certs --python build/mlflow/bin/python \
+		"$$(sed -n 's/^mlflow-skinny==/mlflow==/p' requirements.lock)" boto3 'psycopg[binary]'
+	@touch $@
 
 test-models: $(OCR_MODELS)
 

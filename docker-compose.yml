@@ -11,6 +11,7 @@ x-docproc-settings: &docproc-settings
   env_file: [{ path: docproc.env, required: false }] # your own DOCPROC_* and AIRFLOW__* variables
 
 x-airflow-environment: &airflow-environment
+  DOCPROC_MLFLOW_URI: &mlflow http://mlflow:5000
   AIRFLOW__CORE__EXECUTOR: CeleryExecutor
   AIRFLOW__CORE__DAGS_FOLDER: /opt/docproc/dags
   AIRFLOW__CORE__LOAD_EXAMPLES: "false"
@@ -181,22 +182,31 @@ services:
       prepare: { condition: service_completed_successfully }
 
   # The command line, on the same warehouse and store: docker compose run --rm docproc status
-  docproc:
+  docproc: &docproc
     <<: *docproc-settings
     profiles: [cli]
     init: true
     build: { context: ., dockerfile: infra/Dockerfile, target: docproc }
     command: [status]
-    environment:
+    environment: &docproc-environment
       DOCPROC_WAREHOUSE: *warehouse
       DOCPROC_STORE: s3://docproc
       DOCPROC_STORE_ENDPOINT: *s3-endpoint
       DOCPROC_STORE_ACCESS_KEY: *s3-access-key
       DOCPROC_STORE_SECRET_KEY: *s3-secret-key
-      DOCPROC_MLFLOW_URI: http://mlflow:5000
+      DOCPROC_MLFLOW_URI: *mlflow
     volumes: ["trained-models:/models"]
     depends_on:
       prepare: { condition: service_completed_successfully }
+
+  review:
+    <<: [*service, *docproc]
+    profiles: []
+    command: [review, --host, 0.0.0.0, --port, "8765"]
+    environment:
+      <<: *docproc-environment
+      DOCPROC_REVIEW_TOKEN: ${REVIEW_TOKEN:?run make up}
+    ports: ["127.0.0.1:8765:8765"]
 
 volumes:
   airflow:

@@ -1,7 +1,8 @@
 # MLflow's server needs the whole of MLflow. docproc itself has only its client.
 FROM python:3.14-slim AS mlflow
 COPY requirements.lock /tmp/
-RUN pip install --no-cache-dir --constraint /tmp/requirements.lock mlflow boto3 'psycopg[binary]'
+# Of the lock only the version is taken: the server needs older libraries than docproc has.
+RUN pip install --no-cache-dir "$(sed -n 's/^mlflow-skinny==/mlflow==/p' /tmp/requirements.lock)" boto3 'psycopg[binary]'
 RUN useradd --create-home mlflow
 USER mlflow
 WORKDIR /home/mlflow

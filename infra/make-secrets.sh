@@ -12,7 +12,7 @@ add() { grep -q "^$1=." "$file" || echo "$1=$2" >>"$file"; }
 random_hex() { od -An -v -N"$1" -tx1 /dev/urandom | tr -d ' \n'; }
 
 for name in ADMIN_PASSWORD POSTGRES_PASSWORD AIRFLOW_DATABASE_PASSWORD WAREHOUSE_PASSWORD MLFLOW_DATABASE_PASSWORD \
-    VALKEY_PASSWORD S3_ACCESS_KEY S3_SECRET_KEY API_SECRET_KEY; do
+    VALKEY_PASSWORD S3_ACCESS_KEY S3_SECRET_KEY API_SECRET_KEY REVIEW_TOKEN; do
     add "$name" "$(random_hex 20)"
 done
 add JWT_SECRET "$(random_hex 64)"

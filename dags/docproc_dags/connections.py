@@ -39,6 +39,12 @@ def settings(extractor: str | None = None) -> Settings:
     return loaded
 
 
+def registry_settings() -> Settings:
+    if (loaded := settings()).mlflow_uri is None:
+        raise UsageError("The workers need one model registry: set DOCPROC_MLFLOW_URI.")
+    return loaded
+
+
 def _path(connection: Connection | None) -> str | None:
     return connection.extra_dejson.get("path") if connection else None
 

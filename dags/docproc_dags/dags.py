@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from airflow.sdk import DAG, CronDataIntervalTimetable, conf
 
-from docproc_dags import form, notices, tasks
+from docproc_dags import form, notices, retraining, tasks
 
 _ALWAYS = datetime(2000, 1, 1, tzinfo=UTC)  # a backfill leaves out the days before a DAG's start
 _EACH_TASK = {
@@ -40,6 +40,20 @@ with DAG(
     tags={"docproc"},
 ) as backfill:
     tasks.wire()
+
+with DAG(
+    "docproc_retrain",
+    description="Fine-tunes a model on the reviewed documents, and promotes it if it is better",
+    schedule=conf.get("docproc", "retrain_schedule", fallback=None) or None,
+    start_date=_ALWAYS,
+    catchup=False,
+    is_paused_upon_creation=False,
+    max_active_runs=1,  # each starts from the champion that the last has left
+    params=retraining.params(),
+    default_args=_EACH_TASK,
+    tags={"docproc"},
+) as retrain:
+    retraining.wire()
 
 with DAG(
     "docproc_prune",

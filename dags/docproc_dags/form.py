@@ -16,7 +16,7 @@ def params() -> dict[str, Param]:
         "since": _text("Since", "The first day, by the date in a file's key, or else by its arrival.", format="date"),
         "until": _text("Until", "The last day, which is included.", format="date"),
         "prefix": _text("Prefix", "Only files whose path within the source starts with this."),
-        "model_version": _text("Model version", "The extractor: a shipped model, or a folder that every worker has."),
+        "model_version": _text("Model version", "The extractor, such as extractor:3. Default: the champion."),
         "reprocess": _switch("Reprocess", "Also the files that are done. Their earlier results are kept."),
         "retry_rejected": _switch("Retry rejected", "Also the files that were rejected."),
         "dry_run": _switch("Dry run", "Only say in the log of `plan` what would be processed."),

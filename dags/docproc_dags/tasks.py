@@ -26,7 +26,7 @@ def wire() -> None:
 
 
 @contextlib.contextmanager
-def _no_retry_of_usage_errors() -> Iterator[None]:
+def no_retry_of_usage_errors() -> Iterator[None]:
     try:
         yield
     except UsageError as error:
@@ -34,7 +34,7 @@ def _no_retry_of_usage_errors() -> Iterator[None]:
 
 
 @task(queue="cpu", execution_timeout=2 * _HOUR)
-@_no_retry_of_usage_errors()
+@no_retry_of_usage_errors()
 def plan() -> list[str]:
     from docproc.pipeline import steps
 
@@ -64,7 +64,7 @@ def shard(key: str) -> None:
 
 
 @task(queue="cpu", execution_timeout=4 * _HOUR)
-@_no_retry_of_usage_errors()
+@no_retry_of_usage_errors()
 def read(key: str) -> int:
     from docproc.pipeline import steps
 
@@ -72,7 +72,7 @@ def read(key: str) -> int:
 
 
 @task(queue="gpu", execution_timeout=4 * _HOUR)
-@_no_retry_of_usage_errors()
+@no_retry_of_usage_errors()
 def understand(key: str) -> int:
     from docproc.pipeline import steps
 
@@ -80,7 +80,7 @@ def understand(key: str) -> int:
 
 
 @task(queue="cpu", execution_timeout=_HOUR)
-@_no_retry_of_usage_errors()
+@no_retry_of_usage_errors()
 def publish(key: str) -> int:
     from docproc.pipeline import steps
 
@@ -88,7 +88,7 @@ def publish(key: str) -> int:
 
 
 @task(queue="cpu", execution_timeout=_HOUR, trigger_rule=TriggerRule.ALL_DONE, multiple_outputs=False)
-@_no_retry_of_usage_errors()
+@no_retry_of_usage_errors()
 def report() -> dict[str, Any]:
     from docproc.pipeline import steps
 
@@ -130,7 +130,7 @@ def announce(summary: dict[str, Any] | None) -> None:
 
 
 @task(queue="cpu", execution_timeout=12 * _HOUR, multiple_outputs=False, on_failure_callback=notices.run_failed)
-@_no_retry_of_usage_errors()
+@no_retry_of_usage_errors()
 def prune() -> dict[str, int]:
     from docproc.pipeline import steps
 

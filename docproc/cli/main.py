@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
-from docproc.cli import review, training
+from docproc.cli import models, review, training
 from docproc.cli.flags import EXTRACTING, READING, with_settings
 from docproc.cli.output import print_text, say
 from docproc.core.errors import DocprocError
@@ -180,6 +180,8 @@ def prune(
 app.command()(review.review)
 app.command()(training.train)
 app.command()(training.evaluate)
+app.command()(models.retrain)
+app.add_typer(models.app, name="models")
 
 
 def _terminate(number: int, _: Any) -> None:  # noqa: ANN401

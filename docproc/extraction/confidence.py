@@ -92,9 +92,12 @@ class Calibration(msgspec.Struct, frozen=True):
         if any(len(row) != 1 + len(Evidence._fields) for fields in self.weights.values() for row in fields.values()):
             raise ValueError(f"each row must have an intercept and a weight for {', '.join(Evidence._fields)}")
 
+    def row(self, engine: str, field: str) -> list[float]:
+        """A new custom field is most like the order number."""
+        return self.weights[engine].get(field) or self.weights[engine]["po_number"]
+
     def confidence(self, field: str, choice: Choice) -> float:
-        rows = self.weights[choice.engine]
-        intercept, *weights = rows.get(field, rows["po_number"])  # a custom field is most like that one
+        intercept, *weights = self.row(choice.engine, field)
         evidence = choice.evidence
         fitted = 1 / (1 + exp(-intercept - sum(w * x for w, x in zip(weights, evidence, strict=True))))
         # OCR misreads digits too often for one reading that nothing bears out to be much surer than it says.

@@ -76,9 +76,7 @@ def interpret(tagging: Tagging, settings: Settings, vendors: Vendors | None = No
     signs = mentions(tagging)
     vendor = {name: choice.candidate.value for name, choice in choices.items()}
     known = vendors.identify(vendor) if vendors else None
-    locale = find_locale(
-        tagging.pages, vendor, named_codes(signs), settings.country, vendors and vendors.identify(vendor)
-    )
+    locale = find_locale(tagging.pages, vendor, named_codes(signs), settings.country, known)
     choices |= {name: _respelled(choices[name], locale) for name in _PARTIES if name in choices}
     choices |= choose_dates(tagging, locale)
     for name, its_kind in custom_kinds(settings.custom_fields).items():

@@ -30,10 +30,14 @@ def load_page(store: Store, content_hash: str, reader_version: str, number: int)
     return msgspec.msgpack.decode(store.get(_key(content_hash, reader_version, number)), type=Page)
 
 
+def is_stored(store: Store, origin: Origin, numbers: Iterable[int]) -> bool:
+    return all(store.exists(_key(origin.content_hash or "", origin.ocr_version or "", number)) for number in numbers)
+
+
 def stored_pages(store: Store, origin: Origin, numbers: Iterable[int]) -> list[Page]:
     """Those of a published document that have not been pruned."""
     place = origin.content_hash or "", origin.ocr_version or ""
-    return [load_page(store, *place, number) for number in numbers if store.exists(_key(*place, number))]
+    return [load_page(store, *place, number) for number in numbers if is_stored(store, origin, [number])]
 
 
 def _key(content_hash: str, reader_version: str, number: int) -> str:

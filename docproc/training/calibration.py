@@ -37,7 +37,21 @@ def fit_calibration(drafts: Sequence[tuple[Draft, Example]], folder: Path) -> Ca
             for name in group:
                 own = of_engine & (fields == name)
                 weights[engine][name] = _logistic(features[own], right[own], shared, _PULL).round(2).tolist()
-    calibration = Calibration(weights)
+    return _saved(Calibration(weights), folder)
+
+
+def recalibrate(prior: Calibration, drafts: Sequence[tuple[Draft, Example]], folder: Path) -> Calibration:
+    """The prior rests on a thousand documents, so a few new ones move it only a little."""
+    weights, outcomes = {engine: dict(rows) for engine, rows in prior.weights.items()}, list(_outcomes(drafts))
+    for engine, name in {(choice.engine, name) for name, choice, _ in outcomes}:
+        own = [(choice, right) for its_name, choice, right in outcomes if (choice.engine, its_name) == (engine, name)]
+        features = np.array([(1, *choice.evidence) for choice, _ in own], dtype=float)
+        right = np.array([right for _, right in own], dtype=float)
+        weights[engine][name] = _logistic(features, right, np.array(prior.row(engine, name)), _PULL).round(2).tolist()
+    return _saved(Calibration(weights), folder)
+
+
+def _saved(calibration: Calibration, folder: Path) -> Calibration:
     (folder / CALIBRATION_FILE).write_bytes(msgspec.json.encode(calibration) + b"\n")
     return calibration
 
@@ -47,7 +61,7 @@ def _outcomes(drafts: Sequence[tuple[Draft, Example]]) -> Iterator[tuple[str, Ch
         truth: Mapping[str, str] = example.truth.get("fields", {})
         for name, choice in draft.choices.items():
             # Where every field is labelled, one that the truth lacks was made up.
-            if name in truth or not example.unlabelled:
+            if name in truth or not example.unlabelled or (example.truth.get("is_complete") and name in FIELDS):
                 yield name, choice, matches_truth(name, choice.candidate.value, example.truth, _SAME_NAME)
 
 

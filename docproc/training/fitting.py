@@ -37,6 +37,7 @@ class Schedule(Struct, frozen=True, forbid_unknown_fields=True):
     documents_a_step: int = 4
     muon: bool = False  # for the layers' matrices, instead of AdamW
     new_rate: float = 1  # times the learning rate, for the weights that start from nothing
+    head_rate: float = 1  # times that again, for the head
     seed: int = 0
 
 
@@ -158,7 +159,8 @@ def _optimisers(model: LayoutModel, schedule: Schedule) -> list[torch.optim.Opti
     weights = model.trained_weights()
 
     def share(name: str) -> float:
-        return model.rate_share(name) * (schedule.new_rate if model.is_new(name) else 1)
+        of_head = schedule.head_rate if name.startswith("head.") else 1
+        return model.rate_share(name) * (schedule.new_rate if model.is_new(name) else 1) * of_head
 
     def groups(names: list[str]) -> list[dict[str, Any]]:
         by_share = groupby(sorted(names, key=share), share)

@@ -41,6 +41,10 @@ def field_is_right(name: str, record: Record, truth: Truth, likeness: int = 100)
     return name in record.fields and matches_truth(name, record.fields[name].value, truth, likeness)
 
 
+def lines_are_right(record: Record, truth: Truth) -> bool:
+    return len(record.line_items) == len(truth["line_items"]) == _matched(record.line_items, truth["line_items"])
+
+
 def may_be_booked(truth: Truth) -> bool:
     return "accepted" in truth.get("status", ["accepted"])
 

@@ -10,8 +10,9 @@ import pytest
 from pyarrow.parquet import read_table
 
 from docproc.core.errors import UsageError
+from docproc.core.schema import FIELDS
 from docproc.storage.exports import xlsx
-from docproc.storage.exports.tables import DOCUMENTS
+from docproc.storage.exports.tables import documents_table
 from tests.drafts import Books, file, invoice, receipt, unreadable
 from tests.shell import PROGRAM
 
@@ -75,7 +76,7 @@ def test_xlsx_has_typed_cells_and_no_formula(docproc, books):
 def test_a_full_sheet_drops_no_row_quietly(books, monkeypatch):
     monkeypatch.setattr(xlsx, "MOST_ROWS", 5)
     with pytest.raises(UsageError, match="A sheet holds"):
-        xlsx.write(books.records(), DOCUMENTS, io.BytesIO())
+        xlsx.write(books.records(), documents_table(FIELDS), io.BytesIO())
 
 
 def test_parquet_is_exact_even_through_a_pipe(docproc, books):

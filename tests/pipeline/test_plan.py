@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from docproc.core.errors import UsageError
 from docproc.core.record import Reason
+from docproc.core.settings import Settings
 from docproc.pipeline.plan import plan
 from docproc.pipeline.selection import Selection, day_in, split_source
 from docproc.pipeline.shard import Planned, ReadFile, load, pin_model

@@ -10,10 +10,10 @@ from docproc.core.config import load_settings
 from docproc.core.names import fold
 from docproc.core.schema import LABELS
 from docproc.extraction.spans import BEGIN, END, SINGLE, tags_of
+from docproc.networks.tagger import partial_label_losses
 from docproc.training.datasets.generated import scanned
 from docproc.training.datasets.noise import with_ocr_faults
 from docproc.training.datasets.sroie import label_receipt
-from docproc.training.fitting import partial_label_loss
 from docproc.training.synthetic import generate
 from docproc.training.targets import allowed_tags, with_split_captions
 from tests.extraction.tagged import page_of
@@ -65,7 +65,7 @@ def test_what_a_data_set_does_not_label_stays_open():
 
 def test_the_loss_counts_every_allowed_tag():
     allowed = np.array([[True] * 4, [True, True, False, False], [True, False, False, False]])
-    assert partial_label_loss(torch.zeros(3, 4), allowed).item() == pytest.approx((math.log(2) + math.log(4)) / 100)
+    assert partial_label_losses(torch.zeros(3, 4), allowed).item() == pytest.approx((math.log(2) + math.log(4)) / 100)
 
 
 def test_labels_follow_their_words_through_imitated_faults():

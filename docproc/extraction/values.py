@@ -48,11 +48,11 @@ def places_of(value: str, kind: Kind, pages: Sequence[Page]) -> Iterator[Span]:
         for index, line in enumerate(page.lines):
             words = line.words
             runs = (words[at : at + n] for n in range(1, _MOST_WORDS + 1) for at in range(len(words) - n + 1))
-            if run := next((run for run in runs if _shows(" ".join(word.text for word in run), kind, value)), None):
+            if run := next((run for run in runs if shows(" ".join(word.text for word in run), kind, value)), None):
                 yield Span(page, run, (index,) * len(run), 1, True)
 
 
-def _shows(text: str, kind: Kind, value: str) -> bool:
+def shows(text: str, kind: Kind, value: str) -> bool:
     if kind in (Kind.AMOUNT, Kind.NUMBER):
         return any(abs(parse_number(text, mark) or 0) == abs(Decimal(value)) != 0 for mark in ".,")
     if kind is Kind.DATE:

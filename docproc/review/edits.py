@@ -14,7 +14,7 @@ from docproc.core.names import fold
 from docproc.core.page import Box, Page
 from docproc.core.record import Field, Fields, Record
 from docproc.core.schema import FIELDS, LINE_CELLS, TAX_CELLS, Kind
-from docproc.extraction.values import places_of
+from docproc.extraction.values import places_of, shows
 from docproc.review.typed import value_of
 
 _SIGNED_BY_TYPE = [name for name, kind in FIELDS.items() if kind is Kind.AMOUNT and name != "rounding"]
@@ -102,13 +102,12 @@ def _as_text(cell: str | float) -> str:
 
 def _located(field: Field, name: str, kind: Kind, old: Field | None, pages: Sequence[Page]) -> Field:
     """A typed value's place: where the old one stood, or else by its caption, or else where such values tend to."""
+    if old and old.text and shows(old.text, kind, field.value):
+        return replace(old, value=field.value, confidence=1, corrected=True)
     places = list(places_of(field.value, kind, pages)) if kind is not Kind.CURRENCY else []
     best = max(
         reversed(places) if kind is Kind.AMOUNT else places,
-        key=lambda span: (
-            bool(old and old.box == span.box.rounded()),
-            name in meanings_beside(span.page, span.lines[0]),
-        ),
+        key=lambda span: name in meanings_beside(span.page, span.lines[0]),
         default=None,
     )
     if best:

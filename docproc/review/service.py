@@ -24,8 +24,9 @@ from docproc.review import cutting
 from docproc.review.desk import Desk
 from docproc.review.edits import Edit
 from docproc.storage.store import open_store
-from docproc.storage.warehouse import corrections, ledger, queue
+from docproc.storage.warehouse import corrections, ledger
 from docproc.storage.warehouse.database import Warehouse
+from docproc.storage.warehouse.queue import Filter, overview, waiting
 
 _MOST_LOOKALIKES = 5
 
@@ -61,15 +62,14 @@ class Service:
         return {
             "schema": {"fields": self._settings.schema, "line_items": LINE_CELLS, "taxes": TAX_CELLS},
             "key_fields": {kind: key_fields(kind) for kind in PAYABLE_TYPES},
-            "min_confidence": self._settings.min_confidence,
             "person": "" if self._settings.review_token else getpass.getuser(),  # a fixed token is shared
         }
 
-    def queue(self, wanted: queue.Filter) -> dict[str, Any]:
-        return self._warehouse.read(lambda connection: queue.waiting(connection, wanted))
+    def queue(self, wanted: Filter) -> dict[str, Any]:
+        return self._warehouse.read(lambda connection: waiting(connection, wanted))
 
     def overview(self, _: Nothing) -> dict[str, Any]:
-        return self._warehouse.read(queue.overview)
+        return self._warehouse.read(overview)
 
     def document(self, wanted: Wanted) -> dict[str, Any]:
         def work(desk: Desk) -> dict[str, Any]:

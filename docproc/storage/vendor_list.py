@@ -26,7 +26,7 @@ _HEADINGS = {
     "date_order": "dateorder dateformat datumsformat",
 }
 _COLUMN_OF = {heading: column for column, headings in _HEADINGS.items() for heading in headings.split()} | {"": "name"}
-_NOTHING = {"", "na", "none", "null", "nan", "unknown"}
+_NOTHING = {"", "n/a", "n.a", "na", "none", "null", "nan", "unknown"}
 _SHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 type Rows = Sequence[Sequence[str]]
@@ -45,7 +45,7 @@ def read_vendor_list(path: Path) -> list[Vendor]:
     vendors = []
     for number, row in enumerate(rows[at + 1 :], at + 2):
         cells = {name: " ".join(row[index].split()) for name, index in columns.items() if index < len(row)}
-        cells = {name: cell for name, cell in cells.items() if fold(cell) not in _NOTHING}
+        cells = {name: cell for name, cell in cells.items() if cell.lower().strip("-–—?.#") not in _NOTHING}
         try:
             if any(map(str.strip, row[len(rows[at]) :])):
                 raise ValueError("it has more cells than there are headings; put a name with a comma in quotes")
@@ -59,7 +59,7 @@ def read_vendor_list(path: Path) -> list[Vendor]:
 def _sheets(path: Path) -> Iterator[Rows]:
     with CalamineWorkbook.from_path(path) as workbook:
         for name in workbook.sheet_names:
-            rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             yield [[f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows]
 
 

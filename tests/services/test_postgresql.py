@@ -7,6 +7,7 @@ from docproc.storage.faults import StorageError
 from docproc.storage.warehouse.database import Warehouse
 from tests.pipeline.test_publish import *  # noqa: F403
 from tests.pipeline.test_report import *  # noqa: F403
+from tests.review.test_corrections import *  # noqa: F403
 from tests.storage.test_changes import *  # noqa: F403
 from tests.storage.test_warehouse import *  # noqa: F403
 from tests.validation.test_duplicates import *  # noqa: F403

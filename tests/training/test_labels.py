@@ -65,7 +65,8 @@ def test_what_a_data_set_does_not_label_stays_open():
 
 def test_the_loss_counts_every_allowed_tag():
     allowed = np.array([[True] * 4, [True, True, False, False], [True, False, False, False]])
-    assert partial_label_losses(torch.zeros(3, 4), allowed).item() == pytest.approx((math.log(2) + math.log(4)) / 100)
+    losses = partial_label_losses(torch.zeros(3, 4), torch.tensor(allowed))
+    assert losses.tolist() == pytest.approx([0, math.log(2), math.log(4)])
 
 
 def test_labels_follow_their_words_through_imitated_faults():

@@ -41,11 +41,16 @@ def test_an_empty_home_is_said_to_be_empty_and_stays_so(docproc, command):
         ("run . --since 03/02/2026", "--since"),
         ("extract two.pdf missing.pdf", "missing.pdf"),
         ("extract two.pdf --workers none", "--workers"),
-        ("extract two.pdf --extractor mine", "mine is neither"),
+        ("extract two.pdf --extractor mine", "mine is no folder"),
         ("ocr two.pdf --format docx", "hocr"),
         ("ocr .", "folder"),
         ("export --output no/such/file", "--output"),
-        ("train", "page-classifier"),
+        ("train", "--list"),
+        ("review", "no warehouse"),
+        ("models promote champion", "extractor:3"),
+        ("models rollback", "no champion"),
+        ("retrain", "no warehouse"),
+        ("ask two.pdf Why? --workers 0", "--workers"),
     ],
 )
 def test_wrong_usage_names_the_cause_and_creates_nothing(docproc, pdf, arguments, message):
@@ -93,4 +98,5 @@ def test_status_caps_what_needs_a_look(docproc):
 
 
 def test_train_lists_the_shipped_recipes(docproc):
-    assert "page-classifier" in docproc("train", "--list").stdout.splitlines()
+    names = [line.split()[0] for line in docproc("train", "--list").stdout.splitlines()]
+    assert {"page-classifier", "layoutlm-funsd", "layoutlmv3-regions", "lilt-pretraining"} <= set(names)

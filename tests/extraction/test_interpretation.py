@@ -192,7 +192,7 @@ def test_a_number_is_whole_and_no_page_number(printed, number):
 
 def test_more_due_than_the_total_needs_an_earlier_balance():
     text = "Total    {total|27.98}\nTotal payable    51.42"
-    assert doubts(draft_of(text)) == ["totals_mismatch"]
+    assert doubts(draft_of(text)) == ["more_due"]
     assert doubts(draft_of(f"Previous balance    23.44\n{text}")) == []
 
 

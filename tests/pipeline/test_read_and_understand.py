@@ -6,6 +6,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from docproc.core.config import load_settings
 from docproc.core.errors import DocprocError
+from docproc.core.settings import Settings
 from docproc.pipeline.decoders import Decoders
 from docproc.pipeline.models import Models, load_classifier
 from docproc.pipeline.read import FileReader
@@ -110,13 +111,14 @@ def test_a_fault_of_the_store_is_not_blamed_on_the_file(listed, store, decoders)
         read_file(listed, store, decoders)
 
 
-def test_a_document_that_breaks_the_extractor_goes_to_review_alone(listed, store, decoders, pins):
-    def extract(pages):
+def test_a_document_that_breaks_the_extractor_goes_to_review_alone(listed, store, decoders, pins, monkeypatch):
+    def extract(self, pages, vendors):
         assert not any(page.image for page in pages)
         return 1 / 0 if "B-2" in pages[0].text else invoice()
 
     write_invoices(listed.path, "A-1", "B-2", "C-3")
-    drafts = Models(load_classifier(pins.classifier), extract).drafts(read_file(listed, store, decoders), pins, store)
+    monkeypatch.setattr("docproc.extraction.extractor.Extractor.read", extract)
+    drafts = Models(pins, Settings()).drafts(read_file(listed, store, decoders), store)
     assert [(draft.pages, codes(draft)) for draft in drafts] == [((1,), []), ((2,), ["processing_error"]), ((3,), [])]
 
 
@@ -124,10 +126,10 @@ def test_a_damaged_page_in_the_cache_sends_its_whole_file_to_review(listed, stor
     write_invoices(listed.path, "A-1", "B-2")
     read = read_file(listed, store, decoders)
     next(store.root.glob("pages/*/*/*/2")).write_bytes(b"")
-    (draft,) = Models(load_classifier(pins.classifier), lambda pages: invoice()).drafts(read, pins, store)
+    (draft,) = Models(pins, Settings()).drafts(read, store)
     assert (draft.pages, codes(draft)) == ((1, 2), ["processing_error"])
 
 
 def test_a_model_that_changed_after_it_was_pinned_is_refused(pins):
     with pytest.raises(DocprocError, match="changed after the run began"):
-        load_classifier(replace(pins.classifier, version="an earlier one"))
+        load_classifier(replace(pins.classifier, version="an earlier one"), Settings())

@@ -68,7 +68,7 @@ def field(page, name):
 
 def point_at(page, docproc, name, text):
     """The middles of the first and the last word, on the screen."""
-    words = [word for word in _words(json.loads(docproc("ocr", f"inbox/{name}", "--format=json").stdout))]
+    words = list(_words(json.loads(docproc("ocr", f"inbox/{name}", "--format=json").stdout)))
     start = next(at for at in range(len(words)) if [w["text"] for w in words[at:]][: len(text.split())] == text.split())
     sheet = page.locator(".sheet").bounding_box()
     boxes = words[start]["box"], words[start + len(text.split()) - 1]["box"]

@@ -15,7 +15,12 @@ class Inbox:
     def __init__(self, stack, folder):
         self._stack, self._s3 = stack, stack.s3.client
         # `docproc run` shares only the inbox with Airflow.
-        self._apart = {"DOCPROC_HOME": str(folder), "DOCPROC_WAREHOUSE": "", "DOCPROC_STORE": ""}
+        self._apart = {
+            "DOCPROC_HOME": str(folder),
+            "DOCPROC_WAREHOUSE": "",
+            "DOCPROC_STORE": "",
+            "DOCPROC_MLFLOW_URI": "",
+        }
         self._apart |= stack.s3.environment
 
     def put(self, files):

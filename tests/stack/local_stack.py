@@ -18,6 +18,12 @@ from tests.stack import compose
 
 CPU, GPU = "worker-cpu", "worker-gpu-on-cpu"
 _SERVICES = ("api-server", "scheduler", "dag-processor", CPU, GPU)
+_MLFLOW = compose.ROOT / "build/mlflow/bin"
+
+
+def _answers(url):
+    with contextlib.suppress(OSError):
+        return urllib.request.urlopen(url).read()
 
 
 class Service(Server):
@@ -77,7 +83,8 @@ class Stack:
             self.postgres, self.s3, self.valkey = (
                 cleanup.enter_context(kind()) for kind in (Postgres, SeaweedFS, Valkey)
             )
-            self.api_port = free_port()
+            self.api_port, self.mlflow_port = free_port(), free_port()
+            self.mlflow_uri = f"http://{HOST}:{self.mlflow_port}"
             self.secrets = compose.make_secrets(self.folder / "secrets") | {
                 "VALKEY_PASSWORD": self.valkey.password,
                 "S3_ACCESS_KEY": self.s3.access_key,
@@ -85,11 +92,16 @@ class Stack:
             }
             definitions = self._made_local(compose.services(self.secrets, "cli"))
             self.services = {}
-            for name in ("prepare", "docproc", *_SERVICES):
+            for name in ("prepare", "docproc", "mlflow", *_SERVICES):
                 self.services[name] = Service(definitions[name]["command"], self._environment(definitions[name]))
                 cleanup.callback(self.services[name].close)
             self._make_databases(definitions["postgres"]["environment"])
+            mlflow = self.services["mlflow"]
+            mlflow.options["env"]["PATH"] = f"{_MLFLOW}{os.pathsep}{os.environ['PATH']}"
+            mlflow.launch()
             self.services["prepare"].run(*definitions["prepare"]["command"])
+            wait_until(lambda: mlflow.process.poll() is not None or _answers(f"{self.mlflow_uri}/health"), "MLflow")
+            assert mlflow.process.poll() is None, mlflow.output()
             self._cleanup = cleanup.pop_all()
         return self
 
@@ -103,7 +115,8 @@ class Stack:
             "postgres:5432": f"{HOST}:{self.postgres.port}",
             "valkey:6379": f"{HOST}:{self.valkey.port}",
             "http://seaweedfs:8333": self.s3.endpoint,
-            "http://mlflow:5000": f"sqlite:///{self.folder}/mlflow.db",  # its server is not installed with docproc
+            "mlflow:5000": f"{HOST}:{self.mlflow_port}",
+            '"5000"': f'"{self.mlflow_port}"',
             "api-server:8080": f"{HOST}:{self.api_port}",
             '"8080"': f'"{self.api_port}"',
             '"0.0.0.0"': f'"{HOST}"',
@@ -136,16 +149,12 @@ class Stack:
         for name in _SERVICES:
             self.services[name].launch()
         with self.services[CPU].held():
-            self.wait(self._answers, "the API server")
+            self.wait(lambda: _answers(f"http://{HOST}:{self.api_port}/api/v2/monitor/health"), "the API server")
             credentials = {"username": "admin", "password": self.secrets["ADMIN_PASSWORD"]}
             self._token = self.post("/auth/token", credentials)["access_token"]
             for name, connection in connections.items():
                 self.post("/api/v2/connections", {"connection_id": name, **connection})
         self.wait(lambda: self.airflow("SELECT dag_id FROM serialized_dag"), "the DAGs")
-
-    def _answers(self):
-        with contextlib.suppress(OSError):
-            return urllib.request.urlopen(f"http://{HOST}:{self.api_port}/api/v2/monitor/health").read()
 
     def wait(self, condition, what, seconds=600):
         """Meanwhile a service that ends by itself is started again, as Compose does."""

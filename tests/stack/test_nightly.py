@@ -82,5 +82,10 @@ def test_a_manual_run_takes_late_and_replaced_files_and_then_a_night_is_empty(st
 
 def test_retention_waits_to_be_turned_on(stack):
     paused = {row.dag_id: row.is_paused for row in stack.airflow("SELECT dag_id, is_paused FROM dag")}
-    assert paused == {"docproc_nightly": False, "docproc_backfill": False, "docproc_prune": True}
+    assert paused == {
+        "docproc_nightly": False,
+        "docproc_backfill": False,
+        "docproc_retrain": False,
+        "docproc_prune": True,
+    }
     assert stack.airflow("SELECT stacktrace FROM import_error") == []

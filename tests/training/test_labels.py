@@ -53,7 +53,7 @@ def test_a_receipts_values_are_found_in_a_reading_with_mistakes():
 def test_what_a_data_set_does_not_label_stays_open():
     example = labelled()
     words = example.pages[0].words
-    allowed = dict(zip((word.text for word in words), allowed_tags(example, 1, words), strict=True))
+    allowed = dict(zip((word.text for word in words), allowed_tags(example, 1, words, LABELS), strict=True))
 
     def tag(label, place):
         return tags_of(LABELS.index(label)).start + place

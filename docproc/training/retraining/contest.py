@@ -69,7 +69,7 @@ def mistakes(models: Models, question: Question, settings: Settings) -> set[str]
 def _mistakes(record: Record, truth: Truth) -> Iterator[str]:
     if record.type != truth["type"]:
         yield "type"
-    yield from (name for name in truth["fields"] if not field_is_right(name, record, truth, _SAME_NAME))
+    yield from (name for name in truth.get("fields", ()) if not field_is_right(name, record, truth, _SAME_NAME))
     if truth.get("is_complete"):
         yield from (name for name in record.fields if name in FIELDS and name not in truth["fields"])
     if truth.get("line_items") and not lines_are_right(record, truth):

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from docproc.core.errors import DocprocError, UsageError
 from docproc.core.settings import Settings
 from docproc.pipeline.shard import pin_model
-from docproc.storage.registry import ROLES, serving
+from docproc.storage.registry import ROLES, has_registry, serving
 from docproc.storage.tracking import Registry
 
 _BETTER, _UNDONE = "better", "rolled back"
@@ -55,8 +55,8 @@ def promote(name: str, settings: Settings, *, force: bool = False) -> None:
 
 def roll_back(role: str, settings: Settings) -> str:
     """Returns the model that is the champion again."""
-    registry = Registry(settings)
-    if role not in ROLES or (number := registry.champion(role)) is None:
+    registry = Registry(settings) if role in ROLES and has_registry(settings) else None
+    if registry is None or (number := registry.champion(role)) is None:
         raise UsageError(f"{role} has no champion to roll back. The roles are {', '.join(ROLES)}.")
     served = {
         each.number: each.tags.get("served", _UNDONE) for each in registry.versions(role) if each.number != number

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from docproc.core.errors import UsageError
 from docproc.core.page import Page
 from docproc.core.record import Record
 from docproc.core.settings import Settings
@@ -43,6 +44,8 @@ def take(settings: Settings) -> str:
     """Returns its hash."""
     store = open_store(settings)
     with Warehouse(settings) as warehouse:
+        if not warehouse.exists():
+            raise UsageError(f"There is no warehouse at {warehouse.name} yet, and so nothing to learn from.")
         found = warehouse.read(
             lambda connection: (
                 decided(connection, _MOST_REVIEWED, by_a_person=True)

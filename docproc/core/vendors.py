@@ -3,10 +3,11 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from docproc.core.identifiers import compact, is_iban, is_mistyped_tax_id
 from docproc.core.names import bare_name, fold, same_party
@@ -39,13 +40,23 @@ class Match(NamedTuple):
 
 
 class Vendors:
-    def __init__(self, rows: Iterable[Vendor] = ()) -> None:
+    def __init__(self, rows: Sequence[Vendor] = ()) -> None:
+        self.rows = rows
         self._rows: dict[str, list[Vendor]] = defaultdict(list)
         self._ids: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._add([row for row in rows if not row.is_reviewed])
+        self._add([self._as_listed(row) for row in rows if row.is_reviewed])
+
+    def _add(self, rows: list[Vendor]) -> None:
         for row in rows:
             self._rows[row.id].append(row)
             for key in _keys(row.name, row.tax_id, row.iban):
                 self._ids[key].add(row.id)
+
+    def _as_listed(self, row: Vendor) -> Vendor:
+        """A vendor may have been reviewed before it came onto the list."""
+        match = self.identify({"vendor_name": row.name, "vendor_tax_id": row.tax_id or "", "iban": row.iban or ""})
+        return replace(row, id=match.id) if match else row
 
     def identify(self, values: Mapping[str, str]) -> Match | None:
         """By a document's fields. Companies of a group share a tax id, and those of one factor an IBAN."""

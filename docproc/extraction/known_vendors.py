@@ -46,4 +46,5 @@ def _name(read: Field | None, match: Match, pages: Sequence[Page], sure: float) 
     if read and read.confidence >= sure and not match.is_named_in_review:
         return read
     # One identifier that nothing bears out may be another party's.
-    return Field(match.name, _CERTAIN if is_printed or len(match.by) > 1 or read is None else 0.5)
+    is_borne_out = is_printed or len(match.by) > 1 or (read is None and not match.is_named_in_review)
+    return Field(match.name, _CERTAIN if is_borne_out else 0.5)

@@ -42,9 +42,8 @@ def _whole_number(span: Span) -> Span:
 
 
 def _may_be_a_number(span: Span) -> bool:
-    """Neither "1/2", which counts pages, nor the year of a copyright."""
-    is_copyright = "©" in span.page.lines[span.lines[0]].text and re.search(r"\b(?:19|20)\d\d$", span.text)
-    return not (is_copyright or re.fullmatch(r"[1-9] ?/ ?[1-9]", span.text))
+    """Not "1/2", which counts pages."""
+    return not re.fullmatch(r"[1-9] ?/ ?[1-9]", span.text)
 
 
 def _number(tagging: Tagging) -> Choice | None:

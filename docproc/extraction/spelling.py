@@ -49,7 +49,7 @@ def _without_lookalikes(word: Word) -> str:
         text = re.sub(r"(?<=[a-z])0(?=[a-z])", "o", text)
         text = re.sub(r"(?<=[A-Z][a-z])11\b|(?<=[a-z]{3})1\b", lambda ones: "l" * len(ones[0]), text)
         text = re.sub(r"(?<=\d)O(?![^\W\d])", "0", text)
-    return re.sub(r"(?<=\b[BCFGJP])I(?=[a-z])", "l", re.sub(r"^5(?=/B\b)", "S", text))
+    return re.sub(r"(?<=\b[BCFGJP])I(?=[a-z])", "l", text)
 
 
 def _with_legal_ending(texts: list[str]) -> list[str]:

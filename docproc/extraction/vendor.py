@@ -2,6 +2,7 @@
 
 import re
 from math import exp, log
+from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
@@ -32,6 +33,13 @@ _STRONG = 0.6
 _BANK = re.compile(r"ban[ckq]|kasse|finan[cz]|factor|payment", re.I)
 
 
+class _Surroundings(NamedTuple):
+    sellers: list[str]  # the texts after a seller's caption
+    domains: set[str]
+    addresses: list[Span]
+    customers: list[Candidate]
+
+
 def party_spellings(found: list[Candidate]) -> list[list[Candidate]]:
     parties: list[list[Candidate]] = []
     for candidate in found:
@@ -47,7 +55,13 @@ def choose_vendor(tagging: Tagging, found: list[Candidate], customers: list[Cand
     parties = party_spellings(found)[:6]
     if not parties:
         return None
-    signs = [_signs(party, tagging, customers) for party in parties]
+    around = _Surroundings(
+        [span.text for span in after_captions(tagging, "seller", 1)],
+        web_names(word.text for page in tagging.pages for word in page.words),
+        tagging.blocks("vendor_address"),
+        customers,
+    )
+    signs = [_signs(party, around) for party in parties]
     odds = [exp(sum(_WEIGHTS[name] * value for name, value in each.items())) for each in signs]
     leader = odds.index(max(odds))
     party, best = parties[leader], fullest_spelling(parties[leader])
@@ -83,17 +97,16 @@ def fullest_spelling(party: list[Candidate]) -> Candidate:
     return max(party, key=fullness)
 
 
-def _signs(party: list[Candidate], tagging: Tagging, customers: list[Candidate]) -> dict[str, float]:
+def _signs(party: list[Candidate], around: _Surroundings) -> dict[str, float]:
     name, spans = party[0].value, [span for spelling in party for span in spelling.spans]
-    pages, chance = tagging.pages, min(max(party[0].probability, 0.02), 0.98)
-    sellers = [span.text for span in after_captions(tagging, "seller", 1)]
+    chance, (sellers, domains, addresses, customers) = min(max(party[0].probability, 0.02), 0.98), around
     is_under_caption = any("seller" in meanings_beside(span.page, span.lines[0]) for span in spans[:4])
     usual = sorted(word.box.height for word in spans[0].page.words)[len(spans[0].page.words) // 2]
     return {
         "tagged": log(chance / (1 - chance)),
         "legal_form": any(has_legal_form(spelling.value) for spelling in party),
-        "domain": any(same_party(name, domain) for domain in web_names(w.text for page in pages for w in page.words)),
-        "by_address": any(_heads(span, address) for address in tagging.blocks("vendor_address") for span in spans),
+        "domain": any(same_party(name, domain) for domain in domains),
+        "by_address": any(_heads(span, address) for address in addresses for span in spans),
         "large": any(span.words[0].box.height > 1.25 * usual for span in spans),
         "fills_line": any(map(_fills_its_lines, spans)),
         "called_seller": is_under_caption or any(same_party(name, seller) for seller in sellers),

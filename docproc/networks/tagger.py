@@ -37,12 +37,14 @@ class Tagger(LayoutModel):
         return [self.head(states).float().cpu().numpy() for states in self.word_states(windows)]
 
     def with_new_labels(self, labels: Sequence[str]) -> None:
-        """Each starts out unlikely, so that the tagger's answers stay as they were."""
+        """Each starts out unlikely, so that the answers stay as they were. Only their part of the head learns on."""
         known, tags = self.head, 1 + 4 * (len(self.config.labels) + len(labels))
         self.head = nn.Linear(self.width, tags)
         with torch.no_grad():
             self.head.weight.zero_()[: known.out_features] = known.weight
             self.head.bias.fill_(-4)[: known.out_features] = known.bias
+        for weight in self.head.parameters():
+            weight.register_hook(lambda grad: grad.index_fill(0, self.tensor(range(known.out_features)), 0))
         self.config = ModelConfig(self.config.architecture, (*self.config.labels, *labels), self.config.hint_count)
 
 

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 from docproc.core.errors import UsageError
 from docproc.core.record import Record
 from docproc.core.settings import Settings
+from docproc.core.vendors import Vendors
 from docproc.pipeline.vendor_memory import listed_vendors
 from docproc.review.desk import Desk
 from docproc.review.edits import Edit
@@ -19,7 +20,7 @@ from docproc.storage.warehouse.database import Warehouse
 
 
 def apply(path: Path, warehouse: Warehouse, settings: Settings) -> list[Record]:
-    edits, store, listed = dict(_edits(path)), open_store(settings), listed_vendors(settings)
+    edits, store, listed = dict(_edits(path)), open_store(settings), Vendors(listed_vendors(settings))
 
     def save_all(connection: Connection) -> list[Record]:
         desk, saved = Desk(connection, store, settings, listed), []

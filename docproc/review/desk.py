@@ -1,7 +1,6 @@
 """Opening, checking and saving one document, within a transaction."""
 
 import functools
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -14,7 +13,7 @@ from docproc.core.record import Reason, Record, Status, values_of
 from docproc.core.rules import Context
 from docproc.core.schema import FIELDS, PAYABLE_TYPES
 from docproc.core.settings import Settings
-from docproc.core.vendors import Vendor, Vendors, new_vendor_id
+from docproc.core.vendors import Vendors, new_vendor_id
 from docproc.extraction.dates import date_readings
 from docproc.pipeline.page_cache import stored_pages
 from docproc.review.decisions import checked, decided
@@ -43,7 +42,7 @@ class Opened(NamedTuple):
 
 
 class Desk:
-    def __init__(self, connection: Connection, store: Store, settings: Settings, listed: Sequence[Vendor]) -> None:
+    def __init__(self, connection: Connection, store: Store, settings: Settings, listed: Vendors) -> None:
         self.connection, self._store, self._settings, self._listed = connection, store, settings, listed
         self._vendors: Vendors | None = None
 
@@ -63,7 +62,7 @@ class Desk:
 
     def vendors(self) -> Vendors:
         if self._vendors is None:
-            self._vendors = Vendors([*self._listed, *corrections.reviewed_vendors(self.connection)])
+            self._vendors = Vendors([*self._listed.rows, *corrections.reviewed_vendors(self.connection)])
         return self._vendors
 
     def check(self, opened: Opened, edit: Edit) -> tuple[Record, list[Reason]]:
@@ -148,8 +147,8 @@ class Desk:
             return None
         if before.vendor_id and all(values.get(name) == old.get(name) for name in ("vendor_name", "vendor_tax_id")):
             return before.vendor_id
-        match = Vendors([*self._listed, *corrections.vendors_besides(self.connection, record.id)]).identify(values)
-        if match:
+        reviewed = Vendors(corrections.vendors_like(self.connection, record.id, link_keys(record)))
+        if match := self._listed.identify(values) or reviewed.identify(values):
             return match.id
         return (
             new_vendor_id(values["vendor_name"], values.get("vendor_tax_id"))

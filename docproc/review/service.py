@@ -15,6 +15,7 @@ from docproc.core.page import Page
 from docproc.core.record import Reading, Record, values_of
 from docproc.core.schema import LINE_CELLS, PAYABLE_TYPES, TAX_CELLS, Kind, key_fields
 from docproc.core.settings import Settings
+from docproc.core.vendors import Vendors
 from docproc.extraction.locale import find_locale
 from docproc.extraction.tokens import split_captions
 from docproc.extraction.values import meanings
@@ -51,7 +52,7 @@ class Pick(Struct, frozen=True):
 class Service:
     def __init__(self, warehouse: Warehouse, settings: Settings) -> None:
         self._warehouse, self._settings = warehouse, settings
-        self._store, self._listed = open_store(settings), listed_vendors(settings)
+        self._store, self._listed = open_store(settings), Vendors(listed_vendors(settings))
         self._one_reader = threading.Lock()
 
     def _at_desk[Result](self, work: Callable[[Desk], Result], *, writes: bool = False) -> Result:

@@ -44,7 +44,9 @@ def read_vendor_list(path: Path) -> list[Vendor]:
         raise UsageError(f"{path} needs a row of headings with name, and any of id, tax id, IBAN, currency, date order")
     vendors = []
     for number, row in enumerate(rows[at + 1 :], at + 2):
-        cells = {name: " ".join(row[index].split()) for name, index in columns.items() if index < len(row)}
+        cells = {
+            name: " ".join(row[index].replace("\0", "").split()) for name, index in columns.items() if index < len(row)
+        }
         cells = {name: cell for name, cell in cells.items() if cell.lower().strip("-–—?.#") not in _NOTHING}
         try:
             if any(map(str.strip, row[len(rows[at]) :])):

@@ -136,12 +136,14 @@ def fit[Document](
     settings: Settings,
     checkpoint: Path,
     report: Report,
+    *,
+    ahead: bool = True,
 ) -> None:
-    """One pass over the stream, from the checkpoint if there is one."""
+    """One pass over the stream, from the checkpoint if there is one. With `ahead`, `prepare` must not use a GPU."""
     trainer = Trainer(model, schedule, settings)
     rank, processes = trainer.accelerator.process_index, trainer.accelerator.num_processes
     steps, done = Steps(stream, prepare, schedule, slice(rank, None, processes)), trainer.resume(checkpoint)
-    lessons = steps.after(done, 0 if trainer.on_cpu else worker_count(settings) // processes - 1)
+    lessons = steps.after(done, max(worker_count(settings) // processes - 1, 0) if ahead and not trainer.on_cpu else 0)
     losses, saved_at = [], time.monotonic()
     for step in track(range(done + 1, len(steps) + 1), "Training", console=Console(stderr=True)):
         losses.append(trainer.step(next(lessons), step / (len(steps) + 1)))

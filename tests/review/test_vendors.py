@@ -78,6 +78,12 @@ def test_who_is_recognised(values, identity):
     assert getattr(KNOWN.identify(values), "id", None) == identity
 
 
+def test_a_reviewed_vendor_that_comes_onto_the_list_takes_its_id():
+    both = Vendors([Vendor("v1", "Müller Söhne", date_order="MDY", is_reviewed=True), MILLER])
+    match = both.identify({"vendor_name": "Müller Söhne"})
+    assert (match.id, match.date_order) == ("1001", "DMY")
+
+
 def test_a_tax_id_that_fails_its_checksum_identifies_nobody():
     assert Vendors([Vendor("1", "Acme", "DE136695977")]).identify({"vendor_tax_id": "DE136695977"}) is None
 

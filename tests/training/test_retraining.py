@@ -28,6 +28,7 @@ from tests.routing.pages import LETTER, invoice, typed
     ("champion", "challenger", "objection"),
     [
         ([{"iban", "total"}] * 6, [set()] * 6, None),
+        ([{"iban", "tip", "tax"}] * 20 + [set()] * 6, [set()] * 20 + [{"tip"}] * 6, "it has forgotten"),
         ([{"iban"}] * 3, [set()] * 3, "no gain beyond noise"),
         ([{"iban"}] * 6, [{"iban"}] * 6, "no gain beyond noise"),
         ([{"iban", "tip"}] * 20, [{"total"}, *[set()] * 19], "total: 1 against 0"),
@@ -35,9 +36,10 @@ from tests.routing.pages import LETTER, invoice, typed
     ],
 )
 def test_what_a_challenger_must_show(champion, challenger, objection):
-    assert [text[: len(objection or "")] for text in verdict(champion, challenger).objections] == [objection] * bool(
-        objection
-    )
+    assert [
+        text[: len(objection or "")]
+        for text in verdict(champion, challenger, [at < 20 for at in range(len(champion))]).objections
+    ] == [objection] * bool(objection)
 
 
 def test_promotion_approval_and_the_way_back():

@@ -1,10 +1,10 @@
 """What a person does to a document. The earlier row becomes history, and nothing is overwritten."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from msgspec import Struct
-from sqlalchemy import ColumnElement, Connection, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, false, func, insert, or_, select, update
 
 from docproc.core.record import Record, Status
 from docproc.core.schema import PAYABLE_TYPES
@@ -84,13 +84,19 @@ def corrections_of(connection: Connection, identity: str) -> Sequence[Correction
     return [Correction(*row) for row in connection.execute(query.order_by(corrections.c.correction_key))]
 
 
-def reviewed_vendors(connection: Connection, *conditions: ColumnElement[bool]) -> list[Vendor]:
+def reviewed_vendors(connection: Connection) -> list[Vendor]:
     """What the documents that people have booked tell of their vendors, the latest last."""
+    return _vendors(connection, documents.c.reviewed_by >= "")  # which the index can answer
+
+
+def vendors_like(connection: Connection, identity: str, keys: Mapping[str, str | None]) -> list[Vendor]:
+    """Those of other reviewed documents with this one's name or tax id."""
+    alike = or_(false(), *(documents.c[name] == keys[name] for name in ("vendor_key", "tax_id_key") if keys[name]))
+    return _vendors(connection, alike, documents.c.reviewed_by.is_not(None), documents.c.id != identity)
+
+
+def _vendors(connection: Connection, *conditions: ColumnElement[bool]) -> list[Vendor]:
     facts = documents.c["vendor_id", "vendor_name", "vendor_tax_id", "iban", "currency", "date_order"]
-    known = documents.c.reviewed_by >= "", documents.c.is_current, _IS_ACCEPTED, documents.c.vendor_id.is_not(None)
+    known = documents.c.is_current, _IS_ACCEPTED, documents.c.vendor_id.is_not(None)
     query = select(*facts).where(*known, *conditions).group_by(*facts).order_by(func.max(documents.c.document_key))
     return [Vendor(*row, True) for row in connection.execute(query)]  # type: ignore[call-arg]
-
-
-def vendors_besides(connection: Connection, identity: str) -> list[Vendor]:
-    return reviewed_vendors(connection, documents.c.id != identity)

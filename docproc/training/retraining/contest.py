@@ -6,8 +6,9 @@ from datetime import date
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
-from scipy.stats import wilcoxon
+from scipy.stats import permutation_test
 
 from docproc.core.page import Page
 from docproc.core.record import Record, Status
@@ -80,11 +81,11 @@ def _mistakes(record: Record, truth: Truth) -> Iterator[str]:
         yield NOT_BOOKED
 
 
-def verdict(of_champion: Sequence[set[str]], of_challenger: Sequence[set[str]]) -> Verdict:
-    """From each document's mistakes."""
+def verdict(of_champion: Sequence[set[str]], of_challenger: Sequence[set[str]], reviewed: Sequence[bool]) -> Verdict:
+    """From each document's mistakes, and whether a person has reviewed it."""
     before, after = (Counter(name for found in side for name in found) for side in (of_champion, of_challenger))
-    gains = [len(old) - len(new) for old, new in zip(of_champion, of_challenger, strict=True) if len(old) != len(new)]
-    chance = float(wilcoxon(gains, alternative="greater").pvalue) if gains else 1.0
+    gains = [len(old) - len(new) for old, new in zip(of_champion, of_challenger, strict=True)]
+    chance = _chance_of(gains)
     objections = [
         f"{name}: {after[name]} against {before[name]}"
         for name in (WRONGLY_ACCEPTED, *key_fields("invoice"))
@@ -92,8 +93,18 @@ def verdict(of_champion: Sequence[set[str]], of_challenger: Sequence[set[str]]) 
     ]
     if chance > _NOISE:
         objections.append(f"no gain beyond noise: {after.total()} mistakes against {before.total()}, p = {chance:.2f}")
+    losses = [-gain for gain, is_reviewed in zip(gains, reviewed, strict=True) if not is_reviewed]
+    if _chance_of(losses) <= _NOISE:
+        objections.append(f"it has forgotten: {sum(losses)} more mistakes on documents that nobody corrected")
     figures = {"documents": len(of_champion), "p": round(chance, 4)}
     for side, counts in (("champion", before), ("challenger", after)):
         figures[f"{side}.mistakes"] = counts.total()
         figures |= {f"{side}.{name}": counts[name] for name in sorted({*before, *after, *FIELDS, WRONGLY_ACCEPTED})}
     return Verdict(objections, figures)
+
+
+def _chance_of(gains: Sequence[int]) -> float:
+    """Of so large a sum, were each document as likely to lose as to gain."""
+    if len(changed := [gain for gain in gains if gain]) < 2:
+        return 1.0
+    return float(permutation_test([changed], np.sum, permutation_type="samples", alternative="greater", rng=0).pvalue)

@@ -17,6 +17,7 @@ def truth_of(record: Record) -> Truth:
         "status": [record.status.value],
         "fields": values_of(record.fields),
         "line_items": [values_of(line) for line in record.line_items],
+        "is_reviewed": bool(record.reviewed_by),
         "is_complete": record.status is Status.ACCEPTED,  # a field that it lacks is not on the page
     }
 

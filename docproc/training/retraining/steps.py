@@ -68,7 +68,7 @@ def compare(challenger: str, dataset: str, settings: Settings) -> dict[str, Any]
     for its_pins in (pins, replace(pins, **{role: pin_model(challenger, settings)})):
         models = Models(its_pins, settings)
         sides.append([contest.mistakes(models, question, settings) for question in asked])
-    objections, figures = contest.verdict(*sides)
+    objections, figures = contest.verdict(sides[0], sides[1], [bool(each.truth.get("is_reviewed")) for each in asked])
     against = getattr(pins, role).version
     promotion.note_verdict(role, number, against, dataset, objections, figures, settings)
     shown = {name: figures[name] for name in ("documents", "champion.mistakes", "challenger.mistakes", "p")}

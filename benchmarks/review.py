@@ -25,7 +25,9 @@ from tests.shell import SAMPLES, Shell
 _TIMED = """async () => {
   const panel = document.getElementById("panel"), before = panel.dataset.id, started = performance.now();
   document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
-  do await new Promise(requestAnimationFrame); while (panel.dataset.id === before);
+  do await new Promise(requestAnimationFrame);
+  while (panel.dataset.id === before && performance.now() - started < 9000);
+  if (panel.dataset.id === before) throw new Error(document.getElementById("panel").innerText.slice(0, 300));
   return performance.now() - started;
 }"""
 
@@ -42,7 +44,7 @@ def multiply(connection: Connection, count: int) -> None:
         for key in range(start, min(start + 5000, 1000 + count)):
             bill, day, waits = (
                 rng.choice(bills),
-                datetime(2026, 1, 1) + timedelta(key * 360 // count),
+                datetime.now() + timedelta(key * 360 // count),
                 rng.random() < 1 / 3,
             )
             place = {"file_key": key, "source": f"inbox/{key}.pdf"}
@@ -84,6 +86,7 @@ def main() -> None:
                 page.goto(address)
                 page.fill("#person", "accounts")
                 page.select_option("[name=status]", "")
+                page.wait_for_timeout(1000)
                 page.get_by_title("samples/invoice-wrong-total-en.pdf").first.click()
                 page.wait_for_timeout(1500)
                 page.screenshot(path=options.picture)

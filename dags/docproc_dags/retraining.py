@@ -17,7 +17,7 @@ _EACH: dict[str, Any] = {"execution_timeout": timedelta(hours=6), "on_failure_ca
 def params() -> dict[str, Param]:
     return {
         "role": Param("extractor", enum=["extractor", "classifier", "long_classifier"], title="Model"),
-        "showings": Param(300, "Of corrected documents, in all.", type="integer", minimum=8, title="Showings"),
+        "showings": Param(400, "Of corrected documents, in all.", type="integer", minimum=8, title="Showings"),
         "challenger": Param(
             None,
             "A version such as extractor:3, to judge with no training.",

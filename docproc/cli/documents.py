@@ -55,6 +55,8 @@ def classify(paths: list[str], settings: Settings) -> None:
 def ask(path: str, question: str, settings: Settings) -> None:
     if not question.strip():
         raise UsageError('Ask something, such as "What is the total?"')
+    if not settings.answerer:
+        raise UsageError("Run `docproc train lilt-questions`, and set answerer to lilt-questions:latest")
     folder = model_folder(settings.answerer, settings)
     with _one_file(path, "ask", settings) as (source, pages):
         from docproc.networks.answerer import Answerer

@@ -18,7 +18,7 @@ Role = Annotated[str, Argument(metavar="[ROLE]", help="extractor, classifier or 
 def retrain(
     settings: Settings,
     role: Role = "extractor",
-    showings: Annotated[int, Option(metavar="N", min=8, help="Of corrected documents, in all.")] = 300,
+    showings: Annotated[int, Option(metavar="N", min=8, help="Of corrected documents, in all.")] = 400,
 ) -> None:
     """Fine-tune the champion on the reviewed documents, and promote the result if it is better."""
     from docproc.training.retraining import snapshot, steps

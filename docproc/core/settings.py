@@ -43,7 +43,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     classifier: str | None = None
     long_classifier: str | None = None  # for documents that are not payable
     forms: str | None = None  # gives forms their key-value pairs
-    answerer: str = "lilt-questions"
+    answerer: str | None = None  # for `docproc ask`
     long_document_pages: Positive = 4  # the fewest pages that it is used for
     device: Literal["auto", "cpu", "cuda"] = "auto"
 

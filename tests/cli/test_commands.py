@@ -50,7 +50,7 @@ def test_an_empty_home_is_said_to_be_empty_and_stays_so(docproc, command):
         ("models promote champion", "extractor:3"),
         ("models rollback", "no champion"),
         ("retrain", "no warehouse"),
-        ("ask two.pdf Why? --workers 0", "--workers"),
+        ("ask two.pdf Why?", "lilt-questions"),
     ],
 )
 def test_wrong_usage_names_the_cause_and_creates_nothing(docproc, pdf, arguments, message):

@@ -1,17 +1,18 @@
 """Each task of the layout papers, with real backbones cut to a layer or a few."""
 
-import json
 import os
 from pathlib import Path
 
 import msgspec
 import pytest
+import torch
 
 from docproc.core.config import load_settings
 from docproc.core.errors import UsageError
 from docproc.core.record import Reading
 from docproc.core.vendors import Vendors
 from docproc.extraction.forms import PairReader
+from docproc.networks.answerer import Answerer
 from docproc.networks.architecture import Architecture, ModelConfig
 from docproc.networks.pretrainer import Pretrainer
 from docproc.networks.tagger import Tagger
@@ -22,7 +23,6 @@ from docproc.training import recipes
 from docproc.training.datasets import forms
 from tests.drafts import file
 from tests.routing.pages import invoice, typed
-from tests.shell import SAMPLES, Shell
 
 needs_data = pytest.mark.skipif("DOCPROC_DATA" not in os.environ, reason="needs the public data sets in DOCPROC_DATA")
 
@@ -96,11 +96,12 @@ def test_layout_analysis_is_measured(tmp_path):
     assert 0 <= trained(tmp_path, "layoutlmv3-regions", network={"layers": 4})["map"] < 0.1
 
 
-def test_a_question_is_answered_with_its_place(tmp_path):
-    truth = next(
-        line
-        for line in map(json.loads, (SAMPLES.parent / "tests/data/samples-truth.jsonl").open())
-        if line["file"] == "invoice-en.pdf"
-    )
-    (answer,) = Shell(tmp_path).json_lines("ask", str(SAMPLES / "invoice-en.pdf"), "What is the invoice number?")
-    assert (answer["answer"], answer["page"], len(answer["box"])) == (truth["fields"]["invoice_number"], 1, 4)
+def test_a_question_gets_the_words_that_the_model_points_at(tmp_path, monkeypatch):
+    assert 0 <= trained(tmp_path, "lilt-questions")["generated.anls"] < 0.5
+    answerer, page = Answerer.restore(tmp_path / "model").eval(), typed("Total due  12.50 EUR  thanks")
+    scores = torch.zeros(1 + len(page.words), 2)
+    scores[3, 0] = scores[4, 1] = 9
+    monkeypatch.setattr(answerer.head, "forward", lambda _: scores)
+    assert answerer.answer([page], "What is due?").words == tuple(page.words[2:4])
+    scores[0] = 20
+    assert answerer.answer([page], "Who signed it?") is None

@@ -79,7 +79,7 @@ def test_masked_image_modelling_and_word_patch_alignment():
 def test_only_in_pretraining_the_layout_flow_leaves_the_text_scores_alone(detached):
     attention = FusedLiltAttention(LiltConfig(hidden_size=96, num_attention_heads=4, attention_probs_dropout_prob=0))
     attention.detached = detached
-    (_, layout), *_ = attention(torch.randn(1, 5, 96), torch.randn(1, 5, 24), torch.zeros(1, 4, 5, 5))
+    _, layout = attention(torch.randn(1, 5, 96), torch.randn(1, 5, 24), torch.zeros(1, 4, 5, 5))
     layout.square().sum().backward()
     assert attention.layout_query.weight.grad.any()
     assert (attention.query.weight.grad is not None and attention.query.weight.grad.any()) != detached

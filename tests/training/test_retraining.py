@@ -36,10 +36,8 @@ from tests.routing.pages import LETTER, invoice, typed
     ],
 )
 def test_what_a_challenger_must_show(champion, challenger, objection):
-    assert [
-        text[: len(objection or "")]
-        for text in verdict(champion, challenger, [at < 20 for at in range(len(champion))]).objections
-    ] == [objection] * bool(objection)
+    found = verdict(champion, challenger, [at < 20 for at in range(len(champion))]).objections
+    assert [text.startswith(objection) for text in found] == ([True] if objection else [])
 
 
 def test_promotion_approval_and_the_way_back():

@@ -37,7 +37,7 @@ async function open(id, focus = true) {
 const mayLeave = () => !form?.isChanged || confirm("Leave this document, and lose what is not saved?");
 const choose = inOrder((id) => id && mayLeave() && open(id));
 const queue = new Queue(choose);
-const refresh = async (focus) => (await queue.load()) && !form?.isChanged && open(queue.first(), focus);
+const refresh = async (focus) => (await queue.load()) && !form?.isChanged && open(queue.beside(form?.record.id, 0) ?? queue.first(), focus);
 
 const recheck = debounced(async () => {
   const [asked, own] = [form, ++turn];

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from docproc.training.layout_tasks import Log
 
 HELD_OUT_SPECIMENS = 0.3  # as in the shipped recipes, so that no generation has seen these
-SHOWINGS = 300
+SHOWINGS = 400
 
 
 class Lessons(NamedTuple):

@@ -33,7 +33,7 @@ _REPLAY_SEEDS, _CALIBRATION_SEEDS = 900_000_000, 910_000_000
 _LEARNING_RATE = 6e-4  # for adapters; a tenth of it for a model that is trained whole
 _NEW_LABEL_RATE = 10
 _REPLAYED = 2  # documents for each corrected one
-_LOYALTY = 4  # how much more a word counts in them
+_LOYALTY = 2  # how much more a word counts in them
 
 
 class _Student(Tagger):

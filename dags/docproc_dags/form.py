@@ -40,7 +40,7 @@ def retention_params() -> dict[str, Param]:
     }
 
 
-def selection(context: Context) -> "Selection":
+def selection(context: Context) -> Selection:
     """A run of `airflow backfill create` takes its own day. No other run takes a date from Airflow."""
     from docproc.pipeline.selection import Selection
 

@@ -32,15 +32,15 @@ class Box(NamedTuple):
     def centre_y(self) -> float:
         return (self.top + self.bottom) / 2
 
-    def rounded(self) -> "Box":
+    def rounded(self) -> Box:
         """As a record gives it."""
         return Box(*(round(min(max(edge, 0), 1), 4) for edge in self))
 
-    def overlap_x(self, other: "Box") -> float:
+    def overlap_x(self, other: Box) -> float:
         """The width that both boxes share; negative for the gap between them."""
         return min(self.right, other.right) - max(self.left, other.left)
 
-    def overlap_y(self, other: "Box") -> float:
+    def overlap_y(self, other: Box) -> float:
         """The height that both boxes share; negative for the gap between them."""
         return min(self.bottom, other.bottom) - max(self.top, other.top)
 

@@ -107,5 +107,5 @@ class Calibration(msgspec.Struct, frozen=True):
         return min(fitted, 1 - misread, 1 - choice.rival / 5)
 
     @classmethod
-    def load(cls, folder: Path) -> "Calibration":
+    def load(cls, folder: Path) -> Calibration:
         return msgspec.json.decode((folder / CALIBRATION_FILE).read_bytes(), type=cls)

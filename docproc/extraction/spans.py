@@ -45,7 +45,7 @@ class Span:
         with_digits = [word.confidence for word in self.words if any(map(str.isdigit, word.text))]
         return min(with_digits, default=fmean(word.confidence for word in self.words))
 
-    def __add__(self, other: "Span") -> "Span":
+    def __add__(self, other: Span) -> Span:
         """Words that lie between the two on one line are taken in."""
         line = self.page.lines[self.lines[-1]].words
         same_line = self.lines[-1] == other.lines[0]
@@ -55,7 +55,7 @@ class Span:
         probability = weighted / (len(self.words) + len(other.words))
         return Span(self.page, self.words + between + other.words, lines, probability, self.opens)
 
-    def part(self, start: int, stop: int) -> "Span":
+    def part(self, start: int, stop: int) -> Span:
         return replace(self, words=self.words[start:stop], lines=self.lines[start:stop])
 
     def field(self, value: str, confidence: float) -> Field:

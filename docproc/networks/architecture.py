@@ -44,7 +44,7 @@ class ModelConfig(Struct, frozen=True):
     task: str = "extractor"
 
     @classmethod
-    def load(cls, folder: Path, task: str | None = None) -> "ModelConfig":
+    def load(cls, folder: Path, task: str | None = None) -> ModelConfig:
         try:
             config = msgspec.json.decode((folder / CONFIG_FILE).read_bytes(), type=cls)
         except (OSError, msgspec.DecodeError) as error:

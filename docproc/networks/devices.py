@@ -16,7 +16,7 @@ def uses_gpu(setting: str) -> bool:
     return may and choose_device(setting).type == "cuda"
 
 
-def choose_device(setting: str) -> "torch.device":
+def choose_device(setting: str) -> torch.device:
     import torch
 
     if setting == "cuda" and not torch.cuda.is_available():
@@ -24,7 +24,7 @@ def choose_device(setting: str) -> "torch.device":
     return torch.device("cuda" if setting != "cpu" and torch.cuda.is_available() else "cpu")
 
 
-def fastest_dtype(device: "torch.device") -> "torch.dtype":
+def fastest_dtype(device: torch.device) -> torch.dtype:
     """bfloat16 where the hardware has it; emulated, it is slower than float32."""
     import torch
 

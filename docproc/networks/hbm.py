@@ -74,7 +74,7 @@ class Hbm(nn.Module):
         (folder / _WEIGHTS_FILE).write_bytes(save(self.state_dict()))
 
     @classmethod
-    def restore(cls, folder: Path) -> "Hbm":
+    def restore(cls, folder: Path) -> Hbm:
         model = cls(msgspec.json.decode((folder / CONFIG_FILE).read_bytes(), type=HbmConfig))
         model.load_state_dict(load_file(folder / _WEIGHTS_FILE))
         return model.eval()

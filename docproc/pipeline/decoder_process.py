@@ -122,7 +122,7 @@ class DecoderProcess:
         try:
             _send(process.stdin, message)
             reply = msgspec.msgpack.decode(_receive(process.stdout), type=_Reply)
-        except (BrokenPipeError, EOFError):
+        except BrokenPipeError, EOFError:
             status = process.wait()
             detail = signal.strsignal(-status) if status < 0 else f"exit status {status}"
             raise DecoderLostError(timed_out=expired.is_set(), detail=str(detail)) from None

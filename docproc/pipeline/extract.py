@@ -27,7 +27,7 @@ def extract_records(
     *,
     in_process: bool = False,
     on_read: Callable[[], object] = lambda: None,
-) -> Generator[Record, None, None]:
+) -> Generator[Record]:
     """In the order of the files."""
     vendors = Snapshot(listed_vendors(settings))
     pins = replace(pins, vendors=vendors.key)

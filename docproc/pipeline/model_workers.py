@@ -68,7 +68,7 @@ class ModelWorkers:
             try:
                 worker.send((file, store))
                 reply: list[Record] | DocprocError = worker.recv()
-            except (EOFError, OSError):
+            except EOFError, OSError:
                 self._start()
                 continue
             self._idle.put(worker)
@@ -109,14 +109,14 @@ class ModelWorkers:
         try:
             worker.send(self._setup)
             device: str | DocprocError = worker.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             device = DocprocError("A worker died while it loaded the models. If memory is short, lower --workers.")
         self._idle.put(device if isinstance(device, DocprocError) else worker)
         self._may_grow = device == "cpu"
         self.expect(0)
 
 
-def _serve(parent: "Connection[Any, Any]") -> None:
+def _serve(parent: Connection[Any, Any]) -> None:
     from docproc.networks.devices import uses_gpu
     from docproc.pipeline.models import load_models
 

@@ -36,13 +36,13 @@ class Models:
         self.extractor = load_extractor(pins.extractor, settings)
 
     @functools.cached_property
-    def _long(self) -> "LongClassifier":
+    def _long(self) -> LongClassifier:
         from docproc.routing.long_documents import LongClassifier
 
         return _loaded(self._pins.long_classifier, self._settings, lambda at: LongClassifier(at, self._settings.device))
 
     @functools.cached_property
-    def _forms(self) -> "PairReader":
+    def _forms(self) -> PairReader:
         from docproc.extraction.forms import PairReader
 
         assert self._pins.forms

@@ -31,7 +31,7 @@ class _ChangedError(Exception):
 
 
 def read(
-    key: str, store: Store, reader: "FileReader", on_file: Callable[[], object] = lambda: None, threads: int = 1
+    key: str, store: Store, reader: FileReader, on_file: Callable[[], object] = lambda: None, threads: int = 1
 ) -> int:
     """Returns the shard's number of pages."""
     started = time.monotonic()

@@ -29,7 +29,7 @@ class Strip(NamedTuple):
     angle: float
 
     @classmethod
-    def around(cls, points: NDArray[np.generic]) -> "Strip":
+    def around(cls, points: NDArray[np.generic]) -> Strip:
         """The least rectangle that holds the points, lying along its longer side."""
         (x, y), (length, height), degrees = cv2.minAreaRect(points.astype(np.float32))
         if height > length:
@@ -41,7 +41,7 @@ class Strip(NamedTuple):
         offset = (along - 0.5) * self.length
         return self.x + offset * math.cos(self.angle), self.y + offset * math.sin(self.angle)
 
-    def flipped(self) -> "Strip":
+    def flipped(self) -> Strip:
         return self._replace(angle=self.angle + math.pi)
 
     def cut(self, image: Grey, width: int, height: int) -> Grey:
@@ -80,7 +80,7 @@ class Frame:
         self.width, self.height = (round(float(side)) for side in np.ptp(corners, axis=1))
 
     @classmethod
-    def fitted(cls, image: Grey, angle: float, strips: Sequence[Strip]) -> "Frame":
+    def fitted(cls, image: Grey, angle: float, strips: Sequence[Strip]) -> Frame:
         """With the fan that the lines show, if they show one clearly."""
         lines = [s for s in strips if s.length > 5 * s.height and abs(math.sin(s.angle - angle)) < 0.25]
         if len(lines) < 6:
@@ -104,7 +104,7 @@ class Frame:
     def is_the_image(self) -> bool:
         return self.angle == self._fan == 0
 
-    def flipped(self) -> "Frame":
+    def flipped(self) -> Frame:
         return Frame(self._image, self.angle + math.pi, -self._fan)
 
     def box(self, strip: Strip, start: float, end: float, height: float) -> Box:

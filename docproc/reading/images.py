@@ -66,7 +66,7 @@ class ImageFile:
     def _decoding(self) -> Iterator[None]:
         try:
             yield
-        except (UnreadableFileError, MemoryError):
+        except UnreadableFileError, MemoryError:
             raise
         except Exception as error:  # Pillow's decoders raise errors of every kind
             if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):

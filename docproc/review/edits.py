@@ -69,7 +69,7 @@ def edited(record: Record, edit: Edit, schema: Mapping[str, Kind], pages: Callab
             elif placed.value.strip():
                 value = (
                     placed.value
-                    if not placed.corrected
+                    if prefix and not placed.corrected
                     else value_of(prefix + name, placed.value, kinds[name], currency)
                 )
                 if kind == "credit_note" and not prefix and name in _SIGNED_BY_TYPE:

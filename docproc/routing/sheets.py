@@ -25,7 +25,7 @@ class Sheet(NamedTuple):
     shape: float
 
     @classmethod
-    def of(cls, page: Page, kind: PageClass) -> "Sheet":
+    def of(cls, page: Page, kind: PageClass) -> Sheet:
         return cls(
             page.number, kind, find_clues(page), page.engine == "text-layer", abs(math.log(page.width / page.height))
         )
@@ -72,7 +72,7 @@ class Sheet(NamedTuple):
     def is_last(self) -> bool:
         return self.clues.numbering is not None and self.clues.numbering.page == self.clues.numbering.of
 
-    def same_paper(self, other: "Sheet") -> bool:
+    def same_paper(self, other: Sheet) -> bool:
         return self.digital == other.digital and abs(self.shape - other.shape) < _OTHER_SHAPE
 
 

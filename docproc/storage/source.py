@@ -61,10 +61,10 @@ class SourceFile(Struct, frozen=True):
             return self.first_seen.arrival
         return datetime.fromtimestamp(self.modified_ns // 10**9, UTC).replace(tzinfo=None)
 
-    def seen_before(self, arrival: datetime, content_hash: str | None, page_count: int) -> "SourceFile":
+    def seen_before(self, arrival: datetime, content_hash: str | None, page_count: int) -> SourceFile:
         return replace(self, first_seen=FirstSeen(arrival, content_hash, page_count))
 
-    def as_of(self, status: os.stat_result) -> "SourceFile":
+    def as_of(self, status: os.stat_result) -> SourceFile:
         # A copy may keep the modification time of the file that it replaces, but it cannot keep the other.
         stamp = f"{status.st_mtime_ns}/{status.st_ctime_ns}"
         modified_ns = min(max(status.st_mtime_ns, 0), 2**63 - 1)  # a broken clock can give any time
@@ -77,7 +77,7 @@ class SourceFile(Struct, frozen=True):
         except OSError:
             return True
 
-    def member(self, name: str, size: int) -> "SourceFile":
+    def member(self, name: str, size: int) -> SourceFile:
         raw_path, source = self.raw_path + _MEMBER_MARK + name.encode(), f"{self.source}/{name}"
         arrival = FirstSeen(self.arrival, None, 0)
         return SourceFile(raw_path, source, size, first_seen=arrival, container=self.location)

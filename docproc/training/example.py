@@ -24,7 +24,7 @@ class Example(Struct, frozen=True):
     unlabelled: frozenset[str] = frozenset()  # labels that this data set does not mark, so any word may have one
     unsure: tuple[Entity, ...] = ()  # words that may or may not have this label
 
-    def moved_to(self, pages: Sequence[Page], counterparts: Callable[[Entity, Word], Iterable[Word]]) -> "Example":
+    def moved_to(self, pages: Sequence[Page], counterparts: Callable[[Entity, Word], Iterable[Word]]) -> Example:
         """The same labels on another reading of the pages, in which each word has none, one or several counterparts."""
 
         def move(entities: Sequence[Entity]) -> tuple[Entity, ...]:

@@ -89,7 +89,7 @@ def train(
     task = import_module(f"docproc.training.{module_name}")
     recipe = overlaid(recipe, task.SMOKE) if smoke else recipe
 
-    def fit(folder: Path, log: "Log") -> dict[str, float]:
+    def fit(folder: Path, log: Log) -> dict[str, float]:
         table = {key: value for key, value in recipe.items() if key != "about"}
         try:
             figures: dict[str, float] = task.fit(table, settings, folder, log)
@@ -109,7 +109,7 @@ def tracked(
     register_as: str | None,
     recipe: Table,
     settings: Settings,
-    fit: Callable[[Path, "Log"], dict[str, float]],
+    fit: Callable[[Path, Log], dict[str, float]],
 ) -> dict[str, Any]:
     """`fit` fills a folder. The result is its figures, and under `model` the version that it was registered as."""
     from docproc.storage.tracking import Unlogged, training_run

@@ -36,7 +36,7 @@ class Warehouse:
             self._file = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
             options = {"timeout": _BUSY_TIMEOUT_S} if self._file else _POSTGRESQL_OPTIONS
             self._engine = create_engine(url, connect_args=options, pool_pre_ping=not self._file, hide_parameters=True)
-        except (ArgumentError, ValueError):
+        except ArgumentError, ValueError:
             raise UsageError("The setting warehouse is no SQLAlchemy URL, such as sqlite:///books.db") from None
         except ImportError as error:
             raise UsageError(f"The warehouse's database driver is not installed: {error}") from None

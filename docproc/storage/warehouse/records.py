@@ -68,7 +68,7 @@ def insert_record(connection: Connection, record: Record, **columns: object) -> 
             connection.execute(insert(table), numbered)
 
 
-def current_records(connection: Connection, *conditions: ColumnElement[bool]) -> Generator[Record, None, None]:
+def current_records(connection: Connection, *conditions: ColumnElement[bool]) -> Generator[Record]:
     """By file, and within a file by page. Only a few hundred are in memory at once."""
     columns = (
         "document_key",

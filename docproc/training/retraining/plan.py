@@ -17,4 +17,4 @@ class Lessons(NamedTuple):
     training: list[Labelled]
     calibration: list[Labelled]
     showings: int  # of corrected documents in all
-    log: "Log"
+    log: Log

@@ -43,7 +43,7 @@ def train(role: str, dataset: str, settings: Settings, showings: int = SHOWINGS)
         )
     module, function = _TUNERS[role]
 
-    def fit(folder: Path, log: "Log") -> dict[str, float]:
+    def fit(folder: Path, log: Log) -> dict[str, float]:
         lessons = Lessons(model_folder(champion.name, settings), training, calibration, showings, log)
         getattr(import_module(f"{__package__}.{module}"), function)(lessons, store, settings, folder)
         return {"reviewed_documents": reviewed}

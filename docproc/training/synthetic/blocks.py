@@ -46,7 +46,7 @@ class Placed(NamedTuple):
 class Block:
     width: float = 0.0
     height: float = 0.0
-    children: "list[tuple[float, float, Block | Ink | Shape]]" = field(default_factory=list)
+    children: list[tuple[float, float, Block | Ink | Shape]] = field(default_factory=list)
     scale: float = 1.0  # of the children
 
     def flatten(self, x: float = 0.0, y: float = 0.0, scale: float = 1.0) -> Iterator[Placed]:

@@ -29,7 +29,7 @@ class SyntheticDocument:
 
         return print_pdf(self.sheets)
 
-    def scan(self) -> "list[ScannedPage]":
+    def scan(self) -> list[ScannedPage]:
         from docproc.training.synthetic.scanning import scan_pdf
 
         return scan_pdf(self.pdf(), self.seed)

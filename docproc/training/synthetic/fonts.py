@@ -38,10 +38,10 @@ class Font(NamedTuple):
     upper: bool = False
     picture: bool = False  # drawn as an image, so absent from the PDF's text layer
 
-    def times(self, factor: float) -> "Font":
+    def times(self, factor: float) -> Font:
         return self._replace(size=self.size * factor)
 
-    def strong(self, bold: bool = True) -> "Font":
+    def strong(self, bold: bool = True) -> Font:
         return self._replace(bold=bold)
 
     def measure(self, word: str) -> tuple[str, float]:

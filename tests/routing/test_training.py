@@ -57,7 +57,10 @@ def test_hbm_learns_a_users_classes_from_a_few_texts_and_points_at_the_telling_s
         for number in range(3):
             text = " ".join([COMMON[number % 2], *clauses[number:], *clauses[:number], COMMON[1 - number % 2]])
             write(tmp_path / "examples" / label / f"{number}.txt", text.encode("utf-8-sig"))
-    figures = recipes.train("hbm-contracts", load_settings(), tmp_path / "model", str(tmp_path / "examples"))
+    (tmp_path / "short.toml").write_text('like = "hbm-contracts"\nschedule = {steps = 40}')
+    figures = recipes.train(
+        str(tmp_path / "short.toml"), load_settings(), tmp_path / "model", str(tmp_path / "examples")
+    )
     assert (figures["documents"], figures["classes"], figures["held_out_accuracy"]) == (6, 2, 1)
 
     pages = [typed(COMMON[0]), typed("The tenant owes the landlord a deposit.", 2), typed(COMMON[1], 3)]

@@ -22,7 +22,7 @@ def sound(folder, _):
 
 
 def damaged(folder, log):
-    """It takes the buyer for the vendor, and is sure of everything."""
+    """It takes the buyer for the vendor, and is sure of it."""
     sound(folder, log)
     weights, calibration = (
         load_file(folder / "weights.safetensors"),
@@ -31,14 +31,15 @@ def damaged(folder, log):
     vendor, customer = (tags_of(LABELS.index(name)) for name in ("vendor_name", "customer_name"))
     for rows in (weights["head.weight"], weights["head.bias"]):
         rows[vendor], rows[customer] = rows[customer].copy(), rows[vendor].copy()
-    for row in (row for fields in calibration["weights"].values() for row in fields.values()):
-        row[0] += 20
+    calibration["weights"]["ppocr"]["vendor_name"][0] += 20
     save_file(weights, folder / "weights.safetensors")
     (folder / CALIBRATION_FILE).write_text(json.dumps(calibration))
     return {}
 
 
-def test_a_better_model_is_promoted_a_damaged_one_refused_and_a_rollback_restores(stack, inbox, webhook, tmp_path):
+def test_a_better_model_is_promoted_a_damaged_one_refused_and_a_rollback_restores(
+    stack, inbox, webhook, tmp_path, request
+):
     """So short a training wins or loses by chance, so the two verdicts are on models whose order is certain."""
 
     def others():
@@ -53,6 +54,7 @@ def test_a_better_model_is_promoted_a_damaged_one_refused_and_a_rollback_restore
     settings = Settings(mlflow_uri=stack.mlflow_uri, home=str(tmp_path))
     worse, better = (tracked(make.__name__, "extractor", {}, settings, make)["model"] for make in (damaged, sound))
     Registry(settings).set_champion("extractor", 1)  # as MLflow's own pages do
+    request.addfinalizer(lambda: Registry(settings).set_champion("extractor", None))
     bills = {f"reviewed/{seed}.pdf": haulage_bill(seed) for seed in range(14)}
     inbox.put(
         {"others/a.pdf": sample("invoice-wrong-total-en.pdf")} | {key: content for key, (content, _) in bills.items()}
@@ -85,4 +87,3 @@ def test_a_better_model_is_promoted_a_damaged_one_refused_and_a_rollback_restore
     assert {task.step for task in trained.tasks() if task.queue == "gpu"} == {"train", "compare"}
     assert Registry(settings).champion("extractor") == (2 if trained.xcom("compare")["objections"] else 3)
     assert sum(key.endswith("weights.safetensors") for key in inbox.objects("mlflow")) == 3
-    Registry(settings).set_champion("extractor", None)

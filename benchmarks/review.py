@@ -27,7 +27,7 @@ _TIMED = """async () => {
   document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
   do await new Promise(requestAnimationFrame);
   while (panel.dataset.id === before && performance.now() - started < 9000);
-  if (panel.dataset.id === before) throw new Error(document.getElementById("panel").innerText.slice(0, 300));
+  if (panel.dataset.id === before) throw new Error(document.getElementById("notice").innerText + panel.innerText);
   return performance.now() - started;
 }"""
 
@@ -37,7 +37,7 @@ def multiply(connection: Connection, count: int) -> None:
         return [row._asdict() for row in connection.execute(select(table))]
 
     rng, files = random.Random(0), {row["file_key"]: row for row in rows(tables.files)}
-    bills = [row for row in rows(tables.documents) if row["status"] == "accepted"]
+    bills = [row for row in rows(tables.documents) if (row["status"], row["type"]) == ("accepted", "invoice")]
     parts = {table: rows(table) for table in (tables.fields, tables.line_items, tables.taxes)}
     for start in range(1000, 1000 + count, 5000):
         new: dict[tables.Table, list[dict]] = {t: [] for t in (tables.files, tables.documents, *parts, tables.reasons)}

@@ -1,6 +1,7 @@
 """Values as people type them. One that may mean two things is refused, with both."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from babel.numbers import get_currency_precision, is_currency
@@ -35,7 +36,7 @@ class UnclearValueError(UsageError):
 
 def value_of(name: str, typed: str, kind: Kind, currency: str | None) -> str:
     """`name` is the field's, or one like line_items.0.amount."""
-    text = " ".join(typed.split())
+    text = " ".join(unicodedata.normalize("NFC", typed).split())
     if len(text) > _LONGEST:
         raise UnclearValueError(name, f"a value has at most {_LONGEST} characters")
     choices = list(dict.fromkeys(_choices(name, text, kind, currency)))

@@ -144,6 +144,7 @@ def test_a_wrong_line_is_named_and_nothing_is_saved(books, edit, message):
         ("1e400", Kind.AMOUNT, None),
         ("17.3.26", Kind.DATE, "2026-03-17"),
         ("2026-02-30", Kind.DATE, None),
+        (" Mu\u0308ller  AG", Kind.TEXT, "Müller AG"),
         ("eur", Kind.CURRENCY, "EUR"),
         ("$", Kind.CURRENCY, None),
     ],

@@ -37,6 +37,13 @@ class Pretrainer(LayoutModel):
         for layer in self.backbone.encoder.layer if is_lilt else ():
             layer.attention.self.detached = True
 
+    @torch.no_grad()
+    def expect_words(self, tokens: np.ndarray) -> None:
+        """Start from how often each word comes. A new head would spend thousands of steps on learning just that."""
+        counts = np.bincount(tokens, minlength=len(self.word_bias)) + 0.02
+        self.word_bias.copy_(torch.from_numpy(np.log(counts / counts.sum())))
+        self.to_word[-1].weight.fill_(0.2)  # type: ignore[operator]
+
     def rate_share(self, name: str) -> float:
         is_text_flow = (
             self.config.architecture.family == "lilt" and name.startswith("backbone.") and "layout_" not in name

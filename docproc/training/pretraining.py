@@ -16,7 +16,7 @@ from sklearn.cluster import KMeans
 from docproc.core.errors import UsageError
 from docproc.core.page import Page
 from docproc.core.settings import Settings
-from docproc.networks.encoding import Floats
+from docproc.networks.encoding import Floats, Window
 from docproc.networks.layout_model import Lesson
 from docproc.networks.pretrainer import CODES, UNSCORED, Pretrainer
 from docproc.storage.source import list_files
@@ -31,7 +31,7 @@ from docproc.training.synthetic.locales import languages
 
 SMOKE = layout_tasks.SMOKE | {"test_documents": 2}
 _FIRST_SEED = 50_000_000
-_PAGES_FOR_THE_CODEBOOK = 32
+_FIRST_PAGES, _PAGES_FOR_THE_CODEBOOK = 150, 32
 
 
 class Recipe(LayoutRecipe, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -64,7 +64,15 @@ def fit(table: dict[str, Any], settings: Settings, folder: Path, log: Log) -> di
     vocabulary = Vocabulary(
         tokenizer.token_to_id("<mask>") or tokenizer.token_to_id("[MASK]") or 0, tokenizer.get_vocab_size()
     )
-    codebook = _codebook(model, samples) if recipe.network.family == "layoutlmv3" else np.zeros(0, np.float32)
+    first = [
+        window
+        for load in samples[: min(_FIRST_PAGES, recipe.documents)]
+        for window in model.encoder.windows(load().page)
+    ]
+    model.expect_words(np.concatenate([np.zeros(0, np.int64), *(window.tokens[1:-1] for window in first)]))
+    codebook = (
+        _codebook(first[:_PAGES_FOR_THE_CODEBOOK]) if recipe.network.family == "layoutlmv3" else np.zeros(0, np.float32)
+    )
 
     def prepare(batch: list[Sample], rng: random.Random) -> list[Lesson]:
         batch = [sample for sample in batch if sample.page.lines]
@@ -121,8 +129,8 @@ def _tags_in(path: Path, folder: Path) -> dict[Path, frozenset[str]]:
     return {(folder / line.file).resolve(): line.tags for line in lines}
 
 
-def _codebook(model: Pretrainer, samples: list[Callable[[], Sample]]) -> Floats:
-    pictures = (model.encoder.windows(load().page)[0].picture for load in samples[:_PAGES_FOR_THE_CODEBOOK])
+def _codebook(windows: list[Window]) -> Floats:
+    pictures = (window.picture for window in windows)
     patches = np.unique(np.concatenate([patch_features(each) for each in pictures if each is not None]), axis=0)
     return np.asarray(KMeans(min(CODES, len(patches)), n_init=1, random_state=0).fit(patches).cluster_centers_)
 

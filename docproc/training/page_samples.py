@@ -21,7 +21,7 @@ from docproc.training.reading import read_files
 from docproc.training.synthetic import SyntheticDocument, generate, generate_other
 
 _HELD_OUT = 4  # one document in so many, for calibration
-SMOKE_DATA = {"scans_per_class": 0, "receipts": 2, "generated_bills": 8, "generated_others": 0}
+SMOKE_DATA = {"scans_per_class": 0, "receipts": 2, "generated_bills": 8, "generated_others": 0, "pictured_share": 1}
 
 
 class Data(Struct, frozen=True, forbid_unknown_fields=True):

@@ -7,6 +7,7 @@ from typing import Any
 from airflow.sdk import Param, get_current_context, task
 from airflow.sdk.exceptions import AirflowSkipException
 
+from docproc.core.settings import SHOWINGS
 from docproc_dags import connections, notices
 from docproc_dags.tasks import no_retry_of_usage_errors
 
@@ -17,7 +18,7 @@ _EACH: dict[str, Any] = {"execution_timeout": timedelta(hours=6), "on_failure_ca
 def params() -> dict[str, Param]:
     return {
         "role": Param("extractor", enum=["extractor", "classifier", "long_classifier"], title="Model"),
-        "showings": Param(400, "Of corrected documents, in all.", type="integer", minimum=8, title="Showings"),
+        "showings": Param(SHOWINGS, "Of corrected documents, in all.", type="integer", minimum=8, title="Showings"),
         "challenger": Param(
             None,
             "A version such as extractor:3, to judge with no training.",

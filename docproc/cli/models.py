@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 from docproc.cli.flags import with_settings
 from docproc.cli.output import print_json, print_text, printable, say
 from docproc.core.errors import DocprocError
-from docproc.core.settings import Settings
+from docproc.core.settings import SHOWINGS, Settings
 
 app = Typer(help="List, promote and roll back models.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -18,7 +18,7 @@ Role = Annotated[str, Argument(metavar="[ROLE]", help="extractor, classifier or 
 def retrain(
     settings: Settings,
     role: Role = "extractor",
-    showings: Annotated[int, Option(metavar="N", min=8, help="Of corrected documents, in all.")] = 400,
+    showings: Annotated[int, Option(metavar="N", min=8, help="Of corrected documents, in all.")] = SHOWINGS,
 ) -> None:
     """Fine-tune the champion on the reviewed documents, and promote the result if it is better."""
     from docproc.training.retraining import snapshot, steps

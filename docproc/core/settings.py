@@ -10,6 +10,7 @@ Positive = Annotated[int, Meta(gt=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 OcrEngine = Literal["ppocr", "tesseract"]
 OCR_ENGINES: tuple[OcrEngine, ...] = get_args(OcrEngine)
+SHOWINGS = 400  # of corrected documents in a retraining, unless it is told otherwise
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):

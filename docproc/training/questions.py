@@ -27,7 +27,6 @@ from docproc.training.specimens import print_specimen
 SMOKE = layout_tasks.SMOKE | {"test_documents": 1}
 _WORDINGS: dict[str, list[str]] = tomllib.loads((files(__package__) / "questions.toml").read_text("utf-8"))
 _FIRST_SEED = 60_000_000
-_HELD_OUT_SPECIMENS = 0.3
 _QUESTIONS_A_DOCUMENT = 4
 
 
@@ -45,7 +44,7 @@ class Question(NamedTuple):
 def fit(table: dict[str, Any], settings: Settings, folder: Path, log: Log) -> dict[str, float]:
     recipe = msgspec.convert(table, LayoutRecipe)
     model = new_model(Answerer, recipe, (), settings)
-    ours, theirs = written.divide(_HELD_OUT_SPECIMENS)
+    ours, theirs = written.divide(written.HELD_OUT)
     documents = [
         partial(generated.typeset, _FIRST_SEED + seed)
         if seed % 3

@@ -47,6 +47,8 @@ def test_an_empty_home_is_said_to_be_empty_and_stays_so(docproc, command):
         ("export --output no/such/file", "--output"),
         ("train", "--list"),
         ("review", "no warehouse"),
+        ("models promote champion", "extractor:3"),
+        ("models rollback", "no champion"),
         ("retrain", "no warehouse"),
         ("ask two.pdf Why?", "lilt-questions"),
     ],

@@ -10,7 +10,6 @@ from docproc.extraction.spans import tags_of
 from docproc.storage.registry import model_folder
 from docproc.storage.tracking import Registry
 from docproc.training.recipes import tracked
-from docproc.training.retraining import promotion
 from tests.stack.inbox import sample
 from tests.stack.local_stack import GPU
 from tests.unfamiliar import correction, haulage_bill
@@ -74,7 +73,8 @@ def test_a_better_model_is_promoted_a_damaged_one_refused_and_a_rollback_restore
     assert (last_extractor(), others() != before) == (better, True)
     assert (lost.outcome(), lost.xcom("promote")) == ("success", "refused")
 
-    assert promotion.roll_back("extractor", settings) == worse
+    assert f"* {better} " in stack.docproc("models", "list")
+    stack.docproc("models", "rollback")
     with stack.services[GPU].held():
         again = stack.trigger("docproc_backfill", prefix="others", reprocess=True)
         again.reach("plan", "success")

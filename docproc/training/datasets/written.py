@@ -17,6 +17,7 @@ from docproc.training.example import Example
 from docproc.training.specimens import print_specimen, specimens
 from docproc.training.specimens.notation import Specimen
 
+HELD_OUT = 0.3  # the share, as in the shipped recipes, so that no model has seen these
 _NAMES = ("vendor_name", "customer_name")
 
 

@@ -20,7 +20,6 @@ from docproc.pipeline.models import Models
 from docproc.storage.store import Store
 from docproc.training.datasets import generated, written
 from docproc.training.retraining.labels import truth_of
-from docproc.training.retraining.plan import HELD_OUT_SPECIMENS
 from docproc.training.retraining.snapshot import Labelled
 from docproc.training.scoring import Truth, books_right, field_is_right, lines_are_right, may_be_booked
 from docproc.training.specimens import print_specimen
@@ -46,7 +45,7 @@ class Verdict(NamedTuple):
 
 def questions(labelled: Sequence[Labelled], store: Store, settings: Settings) -> list[Question]:
     """The user's own documents, and standard ones that show what a model has forgotten."""
-    specimens = written.divide(HELD_OUT_SPECIMENS)[1]
+    specimens = written.divide(written.HELD_OUT)[1]
     standard = [generated.typeset(_SEEDS + seed) for seed in range(_STANDARD_DOCUMENTS)]
     standard += [print_specimen(one, 0).example for one in specimens[:: len(specimens) // _STANDARD_DOCUMENTS]]
     return [

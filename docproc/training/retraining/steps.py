@@ -13,7 +13,7 @@ from docproc.storage.registry import ROLES, model_folder, serving
 from docproc.storage.store import open_store
 from docproc.training import recipes
 from docproc.training.retraining import promotion, snapshot
-from docproc.training.retraining.plan import SHOWINGS, Lessons
+from docproc.training.retraining.plan import Lessons
 
 if TYPE_CHECKING:
     from docproc.training.layout_tasks import Log
@@ -31,7 +31,7 @@ class NothingToLearnError(UsageError):
     pass
 
 
-def train(role: str, dataset: str, settings: Settings, showings: int = SHOWINGS) -> str:
+def train(role: str, dataset: str, settings: Settings, showings: int) -> str:
     """Returns the challenger, such as extractor:3."""
     if role not in ROLES:
         raise UsageError(f"The role must be one of {', '.join(ROLES)}")

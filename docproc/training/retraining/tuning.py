@@ -26,7 +26,7 @@ from docproc.training.example import Example
 from docproc.training.extractor import lessons_of
 from docproc.training.fitting import Schedule, fit
 from docproc.training.retraining.labels import example_of
-from docproc.training.retraining.plan import HELD_OUT_SPECIMENS, Lessons
+from docproc.training.retraining.plan import Lessons
 from docproc.training.retraining.snapshot import Labelled
 
 _REPLAY_SEEDS, _CALIBRATION_SEEDS = 900_000_000, 910_000_000
@@ -58,7 +58,7 @@ def tune_extractor(lessons: Lessons, store: Store, settings: Settings, folder: P
     champion = load_tagger(lessons.champion, settings.device)
     student.with_new_labels([name for name in settings.schema if name not in student.config.labels])
     custom, architecture = frozenset(student.config.labels) - set(LABELS), student.config.architecture
-    sees, specimens = bool(architecture.picture_side), written.divide(HELD_OUT_SPECIMENS)[0]
+    sees, specimens = bool(architecture.picture_side), written.divide(written.HELD_OUT)[0]
 
     def own(labelled: Labelled) -> Example:
         example = example_of(labelled.record, labelled.pages(store), settings.schema)
